@@ -1,0 +1,5 @@
+"""The error that users can act on."""
+
+
+class Er2netError(Exception):
+    """Bad input or settings. The message names the cause, so commands print it without a traceback."""
