@@ -47,11 +47,8 @@ def duplicate_rules() -> list[Rule]:
     return [Rule("duplicate", _empty("duplicate_of"), "the same input as {duplicate_of}")]
 
 
-def leak_rules() -> list[Rule]:
-    return [
-        Rule("leak", _at_most("person_splits", 1), "{person} is in {split} with {file}"),
-        Rule("leak", _at_most("target_splits", 1), "{file} in {split} shares its target with another split"),
-    ]
+def leak_rules(detail: str) -> list[Rule]:
+    return [Rule("leak", _at_most("splits", 1), detail)]
 
 
 def find_faults(manifest: pd.DataFrame, name: str, rules: list[Rule]) -> dict[int, tuple[str, str]]:

@@ -12,6 +12,6 @@ def run(stage: Stage) -> None:
     intake = add_landmarks(intake, stage.work, stage.params.landmarks, stage.work / "train_locator", cache)
     intake.review(report)
     intake.save(stage.out)
-    centres_only = int((~intake.pairs.points_known).sum())
-    stage.log.metrics({**intake.counts(), "pairs_with_centres_only": centres_only, "decoded": cache.computed})
+    detected = int((~intake.pairs.points_known).sum())
+    stage.log.metrics({**intake.counts(), "pairs_detected": detected, "decoded": cache.computed})
     stage.log.artifact(report)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from er2net.eyes import face_to_photo, transform
-from er2net.view import compose, scaling
+from er2net.view import compose
 
 IDENTITY = np.eye(2, 3)
 FACE_SIZE = (256, 224)
@@ -13,16 +13,6 @@ FACE_TO_CROP = np.array([[96.0, 0, 127.5], [0, 96.0, 104]])
 #: Tracks shorter than this many pixels are noise.
 _STILL = 0.08
 _MIN_TRACKS = 8
-
-
-def thumbnail(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The picture halved until it is under 400 px long, and the affine from the picture to it."""
-    scale = 1.0
-    while max(image.shape[:2]) >= 400 and min(image.shape[:2]) >= 32:
-        height, width = image.shape[0] // 2, image.shape[1] // 2
-        image = cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-        scale /= 2
-    return image, scaling(scale, scale)
 
 
 def face_matrix(eyes: np.ndarray) -> np.ndarray:
@@ -59,11 +49,16 @@ def to_photo(motion: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return compose(cv2.invertAffineTransform(matrix), compose(motion, matrix))
 
 
-def move(image: np.ndarray, motion: np.ndarray) -> np.ndarray:
-    if np.array_equal(motion, IDENTITY):
-        return image
-    size = image.shape[1], image.shape[0]
-    return cv2.warpAffine(image, motion, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+def half(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def move(glare: np.ndarray, clean: np.ndarray, motion: np.ndarray) -> np.ndarray:
+    """`clean` laid on `glare`. Along the edge that `clean` did not see, `glare` shows through."""
+    if np.array_equal(motion, IDENTITY) and glare.shape == clean.shape:
+        return clean
+    size = glare.shape[1], glare.shape[0]
+    return cv2.warpAffine(clean, motion, size, glare.copy(), cv2.INTER_CUBIC, cv2.BORDER_TRANSPARENT)
 
 
 def shift_share(motion: np.ndarray, shape: tuple[int, ...]) -> float:

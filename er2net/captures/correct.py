@@ -8,18 +8,23 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from er2net.captures.align import FACE_SIZE, IDENTITY, face_matrix, move
 from er2net.captures.cache import Cache, Job, Result
-from er2net.captures.colour import apply_transfer, fit_transfer
+from er2net.captures.colour import NO_TRANSFER, apply_transfer, fit_transfer, outside_glare
 from er2net.captures.intake import Intake
 from er2net.captures.listing import EXTRA
+from er2net.captures.manifest import RENDERED
+from er2net.captures.photos import Originals
 from er2net.captures.settings import ColorSettings
 from er2net.data.pack import COLUMNS, PIXELS, Pack, finish_pack
 from er2net.eyes import POINT_COLUMNS, eye_centres, face_to_photo, transform
-from er2net.files import atomic, read_rgb
-from er2net.view import View, compose, warp
+from er2net.files import atomic
+from er2net.view import View, compose, footprint, scaling, shift, warp
 
 #: Where lenses can be, in face coordinates. A faint veil there would pass for a change of exposure.
 _LENSES = np.array([(-1.05, -0.4), (1.05, -0.4), (1.05, 0.55), (-1.05, 0.55)])
+#: The colour statistics come from this many samples across and down.
+_SAMPLES = (128, 128)
 
 
 def correct_and_pack(
@@ -29,14 +34,15 @@ def correct_and_pack(
     points = intake.pairs[POINT_COLUMNS].to_numpy(float).reshape(-1, 22, 2)
     jobs = []
     for row, eyes in zip(intake.pairs.itertuples(), map(eye_centres, points), strict=True):
-        key = [row.input_sha256, row.target_sha256, eyes.tolist(), row.motion, asdict(view), settings.glare_threshold]
-        paths = work / row.input, work / row.target
-        jobs.append(Job(key, partial(_correct, *paths, eyes, np.array(row.motion), view, settings.glare_threshold)))
+        originals, exact = Originals.of(row, work), row.origin == RENDERED
+        key = [originals.hashes, eyes.tolist(), row.motion, asdict(view), settings.glare_threshold, exact]
+        compute = partial(_correct, originals, eyes, np.array(row.motion), view, settings.glare_threshold, exact)
+        jobs.append(Job(key, compute))
     rows, faults = [], {}
     with atomic(folder / PIXELS) as temporary, temporary.open("wb") as file:
         for index, (values, pixels) in enumerate(cache.run(jobs)):
             rows.append(values)
-            if values["error_after"] > settings.max_error:
+            if values["error_after"] > settings.max_error and intake.pairs.origin[index] != RENDERED:
                 detail = f"an MSE of {values['error_after']:.0f} is left outside the glare, after matching the colours"
                 faults[index] = "mismatch", detail
             else:
@@ -66,16 +72,44 @@ def worst_pairs(pack: Pack, count: int = 8) -> np.ndarray:
 
 
 def _correct(
-    glare_path: Path, clean_path: Path, eyes: np.ndarray, motion: np.ndarray, view: View, threshold: float
+    originals: Originals, eyes: np.ndarray, motion: np.ndarray, view: View, threshold: float, exact: bool
 ) -> Result:
-    photos = read_rgb(glare_path), read_rgb(clean_path)
+    photos = [photo.rgb for photo in originals.read()]
     matrix = view.matrix(eyes, photos[0].shape)
-    glare, clean = warp(photos[0], matrix, view.size), warp(photos[1], compose(matrix, motion), view.size)
-    lenses = np.zeros(glare.shape[:2], np.uint8)
-    cv2.fillConvexPoly(lenses, transform(_LENSES, compose(matrix, face_to_photo(eyes))).round().astype(np.int32), 1)
-    transfer, outside = fit_transfer(glare, clean, threshold, allowed=lenses == 0)
-    matched = apply_transfer(clean, transfer)
-    mask = (outside if outside.any() else ~outside).view(np.uint8)
-    before, after = (cv2.norm(glare, image, cv2.NORM_L2SQR, mask) / (3 * int(mask.sum())) for image in (clean, matched))
+    glare, clean = _cut(photos[0], photos[1], motion, matrix, view.size)
+    transfer = NO_TRANSFER if exact else _fit(photos[0], photos[1], motion, eyes, view, threshold)
+    matched = apply_transfer(clean, transfer, glare)
+    mask = outside_glare(glare, matched, threshold)
+    count = 3 * max(1, np.count_nonzero(mask))
+    before, after = (cv2.norm(glare, image, cv2.NORM_L2SQR, mask) / count for image in (clean, matched))
     values = {"transfer": transfer.tolist(), "error_before": round(before, 4), "error_after": round(after, 4)}
     return Result(values, glare.tobytes() + matched.tobytes())
+
+
+def _cut(
+    glare: np.ndarray, clean: np.ndarray, motion: np.ndarray, matrix: np.ndarray, size: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both views. The target is moved at the photo's own size first, so that one filter shrinks the two alike."""
+    if not np.array_equal(motion, IDENTITY):
+        rows, columns = footprint(matrix, size, glare.shape, margin=max(glare.shape) // 32)
+        glare, matrix = glare[rows, columns], compose(matrix, shift(columns.start, rows.start))
+        clean = move(glare, clean, compose(shift(-columns.start, -rows.start), motion))
+    return warp(glare, matrix, size), warp(clean, matrix, size)
+
+
+def _fit(
+    glare: np.ndarray, clean: np.ndarray, motion: np.ndarray, eyes: np.ndarray, view: View, threshold: float
+) -> np.ndarray:
+    """The lenses fill a strip, so its statistics come from the face round it."""
+    if view.kind == "strip":
+        matrix = compose(scaling(*np.divide(_SAMPLES, FACE_SIZE)), face_matrix(eyes))
+    else:
+        matrix = scaling(*np.divide(_SAMPLES, glare.shape[1::-1]))
+    # Beyond its edge a photo is white, and so counts as clipped.
+    glare, clean = (
+        cv2.warpAffine(photo, to_samples, _SAMPLES, borderValue=(255, 255, 255))
+        for photo, to_samples in ((glare, matrix), (clean, compose(matrix, motion)))
+    )
+    allowed = np.full(glare.shape[:2], 255, np.uint8)
+    cv2.fillConvexPoly(allowed, transform(_LENSES, compose(matrix, face_to_photo(eyes))).round().astype(np.int32), 0)
+    return fit_transfer(glare, clean, threshold, allowed)

@@ -6,68 +6,98 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from er2net.captures.align import FACE_SIZE, IDENTITY, estimate_motion, face_matrix, move, to_photo
-from er2net.captures.blink import eye_change
+from er2net.captures.align import FACE_SIZE, FACE_TO_CROP, estimate_motion, face_matrix, half, move, to_photo
+from er2net.captures.blink import EYE_BAND, eye_change
 from er2net.captures.cache import Cache, Job, Result
 from er2net.captures.colour import apply_transfer, fit_transfer
 from er2net.captures.detectors import Detector
 from er2net.captures.intake import Intake
+from er2net.captures.manifest import RENDERED
+from er2net.captures.photos import Originals, Reduced
 from er2net.captures.settings import LandmarkSettings
 from er2net.eyes import POINT_COLUMNS, eye_centres, eye_distance, transform
-from er2net.files import read_rgb
 from er2net.view import compose, warp
 
 MIN_EYE_DISTANCE = 12
+#: A face is searched for at this length, or up to twice it.
+_SEARCH_SIDE = 512
 
 
 def add_landmarks(intake: Intake, work: Path, settings: LandmarkSettings, locator: Path, cache: Cache) -> Intake:
     """Listed points win. The others are found on the target, where no glare hides the eyes."""
     pairs = intake.pairs.copy()
     points = pairs[POINT_COLUMNS].to_numpy(float, copy=True).reshape(-1, 22, 2)
-    unlisted = np.isnan(points[:, 0, 0])
-    detector = Detector(settings, locator) if unlisted.any() else None
+    detector = None if pairs.points_known.all() else Detector(settings, locator)
     jobs = []
-    for row, listed, missing in zip(pairs.itertuples(), points, unlisted, strict=True):
-        source, source_key = (detector, detector.key) if detector and missing else (listed, listed.tolist())
-        compute = partial(_examine, work / row.input, work / row.target, np.array(row.motion), source)
-        jobs.append(Job([row.input_sha256, row.target_sha256, source_key], compute))
-    results = [result.values for result in cache.run(jobs)]
-    faults = {}
-    for index, values in enumerate(results):
+    for row, listed in zip(pairs.itertuples(), points, strict=True):
+        originals, finder, exact = (
+            Originals.of(row, work),
+            None if row.points_known else detector,
+            row.origin == RENDERED,
+        )
+        size = np.array(row.input_size.split("x"), int)
+        key = [originals.hashes, listed.tolist(), finder and finder.key, exact]
+        jobs.append(Job(key, partial(_examine, originals, size, np.array(row.motion), listed, finder, exact)))
+    faults, motions, changes = {}, pairs.motion.tolist(), np.zeros(len(pairs))
+    for index, (values, _) in enumerate(cache.run(jobs)):
         if "fault" in values:
             faults[index] = tuple(values["fault"])
             continue
-        points[index] = values["points"]
-        if values["eye_change"] > settings.max_eye_change:
-            share = f"{values['eye_change']:.0%}"
+        points[index], motions[index], changes[index] = values["points"], values["motion"], values["eye_change"]
+        if changes[index] > settings.max_eye_change:
+            share = f"{changes[index]:.0%}"
             faults[index] = "blink", f"{share} of an eye differs in a way that glare cannot: a blink or a glance"
     pairs[POINT_COLUMNS] = points.reshape(-1, 44)
-    pairs["points_known"] |= unlisted
-    for column in ("motion", "eye_change"):
-        pairs[column] = [values.get(column) for values in results]
-    return intake.with_pairs(pairs).reject("landmarks", faults)
+    return intake.with_pairs(pairs.assign(motion=motions, eye_change=changes)).reject("landmarks", faults)
 
 
-def _examine(glare_path: Path, clean_path: Path, motion: np.ndarray, source: np.ndarray | Detector) -> Result:
-    glare, clean = read_rgb(glare_path), read_rgb(clean_path)
-    if isinstance(source, np.ndarray):
-        points = source
-    elif (found := source(clean)) is not None:
-        points = transform(found, motion).round(2)
-    else:
-        return Result({"fault": ["no_face", "no face was found in the target; list its eyes in captures.csv"]})
+def _examine(
+    originals: Originals,
+    size: np.ndarray,
+    motion: np.ndarray,
+    points: np.ndarray,
+    detector: Detector | None,
+    exact: bool,
+) -> Result:
+    """`points` are in pixels of the input. With a `detector` they are NaN, or stand only for their centres."""
+    eyes = None if np.isnan(points).any() else eye_centres(points)
+    photos = None
+    if detector and (eyes is None or _plausible(eyes, size)):
+        photos = originals.read(size.max() / _SEARCH_SIDE if eyes is None else _reduction(eyes))
+        to_target = compose(photos[1].matrix, cv2.invertAffineTransform(motion))
+        found = detector(photos[1].rgb, None if eyes is None else transform(eyes, to_target))
+        if found is None:
+            return Result({"fault": ["no_face", "no face was found in the target; list its eyes in captures.csv"]})
+        points = transform(found, cv2.invertAffineTransform(to_target)).round(2)
     eyes = eye_centres(points)
-    if eye_distance(eyes) < MIN_EYE_DISTANCE or (eyes < 0).any() or (eyes >= glare.shape[1::-1]).any():
+    if not _plausible(eyes, size):
         where = " and ".join(f"({x:.1f}, {y:.1f})" for x, y in eyes)
         detail = f"the eyes at {where} are outside the picture or less than {MIN_EYE_DISTANCE} px apart"
         return Result({"fault": ["bad_points", detail]})
-    # The head may have moved against the background, so the face is aligned again, at a finer scale.
-    matrix = face_matrix(eyes)
-    glare, clean = warp(glare, matrix, FACE_SIZE), warp(clean, compose(matrix, motion), FACE_SIZE)
-    rest = estimate_motion(glare, clean)
-    clean = move(clean, rest)
-    clean = apply_transfer(clean, fit_transfer(glare, clean, threshold=10)[0])
-    motion = compose(to_photo(rest, matrix), motion)
-    return Result(
-        {"points": points.tolist(), "motion": motion.tolist(), "eye_change": round(eye_change(glare, clean), 4)}
-    )
+    change = 0.0
+    if not exact:
+        if photos is None or photos[0].factor > max(1, _reduction(eyes)):
+            photos = originals.read(_reduction(eyes))
+        motion, change = _compare_faces(photos[0], photos[1], motion, eyes)
+    return Result({"points": points.tolist(), "motion": motion.tolist(), "eye_change": round(change, 4)})
+
+
+def _compare_faces(glare: Reduced, clean: Reduced, motion: np.ndarray, eyes: np.ndarray) -> tuple[np.ndarray, float]:
+    """Align the face again at a finer scale, since a head moves against its background. Then compare the eyes."""
+    matrix, enlarge = face_matrix(eyes), cv2.invertAffineTransform(glare.matrix)
+    face = warp(glare.rgb, compose(matrix, enlarge), FACE_SIZE)
+    target = warp(clean.rgb, compose(matrix, compose(motion, enlarge)), FACE_SIZE)
+    rest = estimate_motion(face, target)
+    target = move(face, target, rest)
+    transfer = fit_transfer(half(face), half(target), threshold=10)
+    change = eye_change(face[EYE_BAND], apply_transfer(target[EYE_BAND], transfer, face[EYE_BAND]))
+    return compose(to_photo(rest, matrix), motion), change
+
+
+def _plausible(eyes: np.ndarray, size: np.ndarray) -> bool:
+    return bool(eye_distance(eyes) >= MIN_EYE_DISTANCE and (eyes >= 0).all() and (eyes < size).all())
+
+
+def _reduction(eyes: np.ndarray) -> float:
+    """How much a photo can shrink and still hold about the detail of the face crop."""
+    return eye_distance(eyes) / (0.85 * FACE_TO_CROP[0, 0])

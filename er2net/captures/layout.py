@@ -21,15 +21,19 @@ _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Informat
 
 @dataclass(frozen=True)
 class Found:
-    """Paths are relative to the root. What is missing or not given is empty."""
+    """Paths are relative to the root, and `subfolder` is inside the input or target folder. Any may be empty."""
 
     input: str
     target: str
     split: str
     subfolder: str
 
+    @property
+    def file(self) -> str:
+        return self.input or self.target
 
-def find_pairs(root: Path) -> list[Found]:
+
+def find_pairs(root: Path, required: bool) -> list[Found]:
     """Every input with its target, and every picture that lacks a partner, sorted by path."""
     groups: dict[str, tuple[list[PurePosixPath], list[PurePosixPath]]] = defaultdict(lambda: ([], []))
     strays = []
@@ -41,11 +45,13 @@ def find_pairs(root: Path) -> list[Found]:
             groups[pair_key(path)][path.parts[role].lower() in _TARGETS].append(path)
         elif path.name.lower() not in ("captures.csv", "thumbs.db", "desktop.ini"):
             strays.append(path)
+    if required and not any(inputs for inputs, _ in groups.values()):
+        raise Er2netError(f"{root.resolve()} holds no pairs. They go in {LAYOUTS}.")
     if strays:
         message = "Ignored %d files that are not pictures in an input or target folder, such as %s"
         logging.getLogger(__name__).warning(message, len(strays), strays[0])
     found = [pair for inputs, targets in groups.values() for pair in _match(inputs, targets)]
-    return sorted(found, key=lambda pair: pair.input or pair.target)
+    return sorted(found, key=lambda pair: pair.file)
 
 
 def fold(text: str) -> str:
@@ -98,8 +104,7 @@ def _match(inputs: list[PurePosixPath], targets: list[PurePosixPath]) -> Iterato
 
 
 def _place(path: PurePosixPath) -> tuple[str, str]:
-    role = _role_index(path)
-    folders = [part for index, part in enumerate(path.parts[:-1]) if index != role]
+    folders = path.parts[:-1]
     splits = [SPLIT_NAMES[part.lower()] for part in folders if part.lower() in SPLIT_NAMES]
-    others = [part for part in folders if part.lower() not in SPLIT_NAMES]
-    return splits[0] if splits else "", others[-1] if others else ""
+    inside = [part for part in folders[(_role_index(path) or 0) + 1 :] if part.lower() not in SPLIT_NAMES]
+    return splits[0] if splits else "", inside[0] if inside else ""

@@ -18,64 +18,63 @@ from er2net.errors import Er2netError
 from er2net.files import sha256
 
 ROLES = ("input", "target")
+#: The origins. The renderer changes nothing but the glare, so its pairs need no alignment and hold no blink.
+RENDERED, PHOTOGRAPHED = "rendered", "photographed"
 
 
 def build_manifest(work: Path, roots: dict[str, Path], settings: ValidateSettings, cache: Cache) -> pd.DataFrame:
     """One row per pair in `roots`, which maps each origin to a folder under `work`. Paths are relative to `work`."""
     tables = []
     for origin, root in roots.items():
-        if found := find_pairs(root):
+        if found := find_pairs(root, required=origin == PHOTOGRAPHED):
             tables.append(_describe(root, root.relative_to(work), found, settings).assign(origin=origin))
-        elif origin == "photographed":
-            raise Er2netError(f"{root.resolve()} holds no pairs. They go in {LAYOUTS}.")
     if not tables:
         raise Er2netError(f"There are no pairs to learn from. Give CAPTURES=dir, with pairs in {LAYOUTS}.")
     manifest = pd.concat(tables, ignore_index=True)
     with ThreadPoolExecutor(THREADS) as pool:
         for role in ROLES:
             manifest[f"{role}_sha256"] = list(pool.map(partial(_content, work), manifest[role]))
-    jobs = [
-        Job(
-            [row.input_sha256, row.target_sha256, settings.max_megapixels],
-            partial(_measure, work, row.input, row.target, settings.max_megapixels),
-        )
-        for row in manifest[[*ROLES, "input_sha256", "target_sha256"]].itertuples()
-    ]
-    manifest = manifest.join(pd.DataFrame([result.values for result in cache.run(jobs)]))
-    manifest["person_known"] = manifest.person != ""
-    # Without a name, inputs that share a target are at least kept together.
-    manifest["person"] = manifest.person.where(manifest.person_known, "unknown-" + manifest.target_pixels)
-    return manifest
+    jobs = []
+    for row in manifest[[*ROLES, "input_sha256", "target_sha256", "origin"]].itertuples():
+        options = settings.max_megapixels, row.origin == RENDERED
+        compute = partial(_measure, work, row.input, row.target, *options)
+        jobs.append(Job([row.input_sha256, row.target_sha256, *options], compute))
+    return manifest.join(pd.DataFrame([result.values for result in cache.run(jobs)]))
 
 
 def mark_duplicates(manifest: pd.DataFrame) -> pd.DataFrame:
-    """Add `duplicate_of`. Of equal inputs the original is one that `captures.csv` lists, then the first by name."""
-    ranked = manifest.assign(stem=[PurePosixPath(file).stem for file in manifest.file])
-    ranked = ranked.sort_values(["listed", "stem", "file"], ascending=[False, True, True])
+    """Add `duplicate_of`. The original is one that `captures.csv` lists, then one in train, then the shortest name."""
+    ranked = manifest.assign(held_out=manifest.split != "train", length=manifest.file.map(len))
+    ranked = ranked.sort_values(["listed", "held_out", "length", "file"], ascending=[False, True, True, True])
     original = ranked.groupby("input_pixels").file.transform("first")
     return manifest.assign(duplicate_of=original.where(ranked.duplicated("input_pixels"), ""))
 
 
 def assign_splits(manifest: pd.DataFrame) -> pd.DataFrame:
-    """Fill in `split`, and count in how many splits each row's person and target appear.
+    """Fill in `person` and `split`.
 
     A given split wins, and takes that person's other pairs with it. Otherwise the name alone decides.
+    A pair without a name takes that of another pair with its target, or else is named after the target.
     """
-    people = manifest.person.map(fold)
+    targets = manifest.target_pixels.where(manifest.target_pixels != "", manifest.file)
+    names = manifest.person.where(manifest.person != "")
+    names = names.fillna(names.groupby(targets).transform("first"))
+    known, names = names.notna(), names.fillna("unknown-" + targets)
+    people = names.map(fold)
     given = manifest.split.where(manifest.split != "")
     split = given.fillna(given.groupby(people).transform("first")).fillna(people.map(split_of))
-    return manifest.assign(
-        split=split,
-        person=manifest.person.groupby(people).transform("first"),
-        person_splits=split.groupby(people).transform("nunique"),
-        target_splits=split.groupby(manifest.target_pixels).transform("nunique"),
-    )
+    return manifest.assign(split=split, person=names.groupby(people).transform("first"), person_known=known)
+
+
+def count_splits(manifest: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Add `splits`: in how many of them each row's value of `column` appears."""
+    return manifest.assign(splits=manifest.groupby(column).split.transform("nunique"))
 
 
 def _describe(root: Path, prefix: Path, found: list[Found], settings: ValidateSettings) -> pd.DataFrame:
     pairs = pd.DataFrame(map(asdict, found))
-    files = pairs.input.where(pairs.input != "", pairs.target)
-    listing = read_listing(root, files.tolist())
+    files = [pair.file for pair in found]
+    listing = read_listing(root, files)
     people = [
         person or _person(file, subfolder, settings)
         for person, file, subfolder in zip(listing.person, files, pairs.subfolder, strict=True)
@@ -85,8 +84,9 @@ def _describe(root: Path, prefix: Path, found: list[Found], settings: ValidateSe
 
 
 def _person(file: str, subfolder: str, settings: ValidateSettings) -> str:
-    if settings.person_pattern and (match := re.search(settings.person_pattern, PurePosixPath(file).name)):
-        return match[1] or ""
+    if pattern := settings.person_pattern:
+        match = re.search(pattern, file if "/" in pattern else PurePosixPath(file).name)
+        return (match and match[1]) or ""
     return subfolder if settings.person_from_subfolder else ""
 
 
@@ -98,11 +98,7 @@ def _content(work: Path, path: str) -> str:
         return f"{error.strerror}: {path}"
 
 
-def _measure(work: Path, glare: str, clean: str, max_megapixels: float) -> Result:
+def _measure(work: Path, glare: str, clean: str, max_megapixels: float, exact: bool) -> Result:
     if not (glare and clean):
         return Result(UNMEASURED)
-    paths = {"input": work / glare, "target": work / clean}
-    for role, path in paths.items():
-        if not path.is_file():
-            return Result(UNMEASURED | {"read_error": f"{role}: a broken link, or not an ordinary file"})
-    return Result(measure_pair(paths, max_megapixels))
+    return Result(measure_pair({"input": work / glare, "target": work / clean}, max_megapixels, exact))

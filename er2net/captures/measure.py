@@ -6,12 +6,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
 
-from er2net.captures.align import estimate_motion, move, shift_share, thumbnail, to_photo
+from er2net.captures.align import IDENTITY, estimate_motion, half, move, shift_share, to_photo
 from er2net.captures.colour import apply_transfer, fit_transfer, largest_channel
+from er2net.captures.photos import Reduced, read_reduced, stored_size
 from er2net.errors import Er2netError
-from er2net.files import read_rgb
 
 MIN_SIDE = 32
 #: The values of a pair that could not be measured. They pass every limit, so it is rejected for its real fault.
@@ -26,58 +25,64 @@ UNMEASURED: dict[str, Any] = {
     "darkening": 0.0,
     "motion": [],
 }
+#: Pairs are compared at this length, or up to twice it.
+_THUMBNAIL = 200
 #: Differences up to this many levels are noise and compression.
 _NOISE = 5
 #: Less darkening than this mean over the picture, in levels, is too faint to call a pair swapped.
 _FAINT = 0.002
+#: Jitter leaves out the most changed cells of a grid. They are the eyes, and `landmarks` judges those.
+_GRID, _EYE_CELLS = 16, 16
 
 
-def measure_pair(paths: dict[str, Path], max_megapixels: float) -> dict[str, Any]:
-    """Decode `paths["input"]` and `paths["target"]`, and return the keys of `UNMEASURED`."""
+def measure_pair(paths: dict[str, Path], max_megapixels: float, exact: bool) -> dict[str, Any]:
+    """Decode `paths["input"]` and `paths["target"]`, and return the keys of `UNMEASURED`.
+
+    An `exact` pair is known to differ by glare alone, so only its files are checked.
+    """
     values, small = dict(UNMEASURED), {}
     for role, path in paths.items():
         try:
-            photo = _read(path, max_megapixels)
+            small[role] = _thumbnail(path, max_megapixels)
         except Er2netError as error:
             cause = str(error).replace(f"{path}: ", "").replace(f" {str(path)!r}", "")
             return {**UNMEASURED, "read_error": f"{role}: {cause}"}
-        small[role], matrix = thumbnail(photo)
-        values[f"{role}_size"] = f"{photo.shape[1]}x{photo.shape[0]}"
-        values[f"{role}_pixels"] = hashlib.sha256(small[role].tobytes()).hexdigest()[:16]
-    if values["input_size"] != values["target_size"]:
-        return values
-    motion = estimate_motion(small["input"], small["target"])
-    brighter, darker = _changes(small["input"], move(small["target"], motion))
+        values[f"{role}_size"] = "{}x{}".format(*small[role].size)
+        values[f"{role}_pixels"] = hashlib.sha256(small[role].rgb.tobytes()).hexdigest()[:16]
+    if exact or values["input_size"] != values["target_size"]:
+        return values | {"motion": IDENTITY.tolist()}
+    glare, clean = small["input"].rgb, small["target"].rgb
+    motion = estimate_motion(glare, clean)
+    brighter, darker = _changes(glare, move(glare, clean, motion))
+    both = np.sort(np.minimum(brighter, darker), axis=None)[:-_EYE_CELLS]
     return values | {
-        "shift": round(shift_share(motion, small["input"].shape), 5),
-        "jitter": round(2 * min(brighter, darker), 4),
-        "darkening": round(darker / (brighter + darker + _FAINT), 4),
-        "motion": to_photo(motion, matrix).tolist(),
+        "shift": round(shift_share(motion, glare.shape), 5),
+        "jitter": round(2 * float(both.mean()), 4),
+        "darkening": round(float(darker.mean() / (brighter.mean() + darker.mean() + _FAINT)), 4),
+        "motion": to_photo(motion, small["input"].matrix).tolist(),
     }
 
 
-def _read(path: Path, max_megapixels: float) -> np.ndarray:
-    try:
-        with Image.open(path) as header:
-            width, height = header.size
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise Er2netError(f"not a readable picture ({error})") from error
+def _thumbnail(path: Path, max_megapixels: float) -> Reduced:
+    if not path.is_file():
+        raise Er2netError("a broken link, or not an ordinary file")
+    width, height = stored_size(path)
     if width * height > max_megapixels * 1e6 or min(width, height) < MIN_SIDE:
         raise Er2netError(f"{width}x{height} is outside the limits of {MIN_SIDE} px a side and {max_megapixels:g} MP")
-    return read_rgb(path)
+    return read_reduced(path, max(width, height) / _THUMBNAIL)
 
 
-def _changes(glare: np.ndarray, clean: np.ndarray) -> tuple[float, float]:
-    """How much brighter and how much darker the input is than its aligned target, as means in levels.
+def _changes(glare: np.ndarray, clean: np.ndarray) -> list[np.ndarray]:
+    """How much brighter and how much darker the input is than its aligned target, in levels, for each grid cell.
 
     Glare only brightens, a swapped pair only darkens, and movement does both. Broad changes of lighting are left out.
     """
-    clean = apply_transfer(clean, fit_transfer(glare, clean, 2 * _NOISE)[0])
-    difference = cv2.GaussianBlur(glare.astype(np.float32) - clean, (5, 5), 1)
-    border, reach = max(2, min(glare.shape[:2]) // 32), max(glare.shape[:2]) // 4 | 1
-    means = []
-    for sign in (1, -1):
-        change = largest_channel(sign * difference[border:-border, border:-border])
-        lighting = np.maximum(cv2.blur(change, (reach, reach)), 0)
-        means.append(float(np.maximum(change - lighting - _NOISE, 0).mean()))
-    return means[0], means[1]
+    clean = apply_transfer(clean, fit_transfer(half(glare), half(clean), 2 * _NOISE), glare)
+    glare, clean = cv2.GaussianBlur(glare, (5, 5), 1), cv2.GaussianBlur(clean, (5, 5), 1)
+    broad = max(glare.shape[:2]) // 4 | 1
+    grids = []
+    for more, less in ((glare, clean), (clean, glare)):
+        change = largest_channel(cv2.subtract(more, less))
+        local = cv2.subtract(change, cv2.blur(change, (broad, broad))).astype(np.float32)
+        grids.append(cv2.resize(np.maximum(local - _NOISE, 0), (_GRID, _GRID), interpolation=cv2.INTER_AREA))
+    return grids

@@ -11,10 +11,10 @@ import pandas as pd
 
 from er2net.captures.align import move
 from er2net.captures.colour import apply_transfer
+from er2net.captures.photos import Originals
 from er2net.data.tables import load_frame, save_frame
 from er2net.errors import Er2netError
 from er2net.eyes import POINT_COLUMNS, eye_centres, transform
-from er2net.files import read_rgb, sha256
 from er2net.view import View
 
 FORMAT_VERSION = 1
@@ -70,11 +70,8 @@ class Pack:
     def full_pair(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The input and the aligned, colour-matched target at the photos' own size."""
         row = self.table.iloc[index]
-        for role in ("input", "target"):
-            if not (path := Path(row[role])).is_file() or sha256(path) != row[f"{role}_sha256"]:
-                raise Er2netError(f"{path} has changed or gone since it was packed. Run the pipeline again.")
-        target = move(read_rgb(Path(row.target)), np.array(row.motion))
-        return read_rgb(Path(row.input)), apply_transfer(target, np.array(row.transfer))
+        glare, clean = (photo.rgb for photo in Originals.of(row).read())
+        return glare, apply_transfer(move(glare, clean, np.array(row.motion)), np.array(row.transfer), glare)
 
 
 def finish_pack(folder: Path, table: pd.DataFrame, view: View) -> None:
