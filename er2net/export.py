@@ -33,7 +33,12 @@ def export_onnx(
     shapes = (dict.fromkeys(dynamic_axes, torch.export.Dim.DYNAMIC),)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
-            network.eval(), (example,), input_names=["image"], output_names=outputs, dynamic_shapes=shapes, verbose=False
+            network.eval(),
+            (example,),
+            input_names=["image"],
+            output_names=outputs,
+            dynamic_shapes=shapes,
+            verbose=False,
         )
     assert program is not None
     model = program.model_proto

@@ -29,19 +29,22 @@ class Camera:
     jpeg_quality: int | None
 
     @classmethod
-    def random(cls, rng: Rng, eye_distance: float) -> "Camera":
+    def random(cls, rng: Rng, eye_distance: float, brightness: float) -> "Camera":
+        """`brightness` is the face's mean linear light."""
         cast = np.exp(rng.normal(0, 0.06, 3))
-        if rng.random() < 0.15:  # Mixed or coloured light, most often bluer than the skin.
-            cast = np.exp(rng.normal((-0.05, -0.05, 0.3), (0.2, 0.18, 0.35)))
-        exposure = log_uniform(rng, 0.7, 1.7) if rng.random() < 0.8 else log_uniform(rng, 0.2, 0.8)
+        if rng.random() < 0.2:  # Mixed or coloured light, most often bluer or pinker than the skin.
+            cast = np.exp(rng.normal((-0.08, -0.1, 0.35), (0.2, 0.16, 0.35)))
+        # Photographers expose for the face, which lifts a dim one part of the way to a middle tone.
+        metered = np.clip(0.3 / max(brightness, 0.01), 1, 4) ** rng.uniform(0, 1)
+        exposure = metered * log_uniform(rng, 0.8, 1.45) if rng.random() < 0.87 else log_uniform(rng, 0.25, 0.9)
         level = (np.arange(256) / 255) ** np.exp(rng.normal(-0.04, 0.12))
         level += rng.uniform(-0.25, 0.35) * level * (1 - level) * (2 * level - 1) * 2
         black = rng.uniform(0, 0.16) if rng.random() < 0.25 else 0
-        small = rng.random() < 0.4
+        small = rng.random() < 0.33
         return cls(
             balance=np.diag(cast * exposure),
             shoulder=rng.random() < 0.5,
-            saturation=0 if rng.random() < 0.02 else rng.uniform(0.75, 1.15),
+            saturation=0 if rng.random() < 0.02 else rng.uniform(0.7, 1.15),
             tone_curve=np.round(255 * (black + (1 - black) * level)).astype(np.uint8),
             blur=rng.uniform(0.3, 0.9) if rng.random() < 0.25 else 0,
             resolution=min(1.0, log_uniform(rng, 18, 100) / eye_distance) if small else 1.0,

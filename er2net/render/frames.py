@@ -29,7 +29,7 @@ def put_on_glasses(rng: Rng, face: np.ndarray, canvas: Canvas, lenses: np.ndarra
 
 
 def _rims(rng: Rng, canvas: Canvas, lenses: np.ndarray, style: str) -> np.ndarray:
-    wire, thick = rng.uniform(0.01, 0.028), rng.uniform(0.03, 0.07)
+    wire, thick = rng.uniform(0.01, 0.028), rng.uniform(0.025, 0.06)
     lower, upper = {
         "plastic": (thick, thick * rng.uniform(1, 1.6)),
         "metal": (wire, wire),

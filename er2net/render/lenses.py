@@ -27,8 +27,8 @@ def _outline(shape: np.ndarray, side: int) -> np.ndarray:
 
 def invent_lenses(rng: Rng) -> np.ndarray:
     width = rng.uniform(0.34, 0.45)
-    height = width * rng.uniform(0.48, 0.98)
-    below = 2 + (1.1 - height / width) * rng.uniform(0, 4)
+    height = width * rng.triangular(0.45, 0.6, 1.02)
+    below = 2 + (1.1 - height / width) * rng.uniform(0.5, 4.5)
     x, y = width + rng.uniform(0.1, 0.17), height * rng.uniform(0.0, 0.5)
     shape = np.array([x, y, width, height, below, below + rng.uniform(0, 1.8), *rng.uniform((0, -0.02), (0.16, 0.05))])
     turn, tilt = rng.normal(0, (0.035, 0.015))

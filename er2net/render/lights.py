@@ -153,15 +153,15 @@ def _cross(rng: Rng, _: Scenery) -> np.ndarray:
 
 
 SOURCES = {
-    "ring": Source(_ring, (0.05, 0.36), (0.06, 1.6), tilt=3),
-    "softbox": Source(_softbox, (0.07, 0.42), (0.04, 1.0), tilt=0.25),
-    "strip": Source(_strip, (0.1, 0.45), (0.07, 1.5), tilt=1.2),
+    "ring": Source(_ring, (0.06, 0.4), (0.1, 1.6), tilt=3),
+    "softbox": Source(_softbox, (0.08, 0.45), (0.07, 1.1), tilt=0.25),
+    "strip": Source(_strip, (0.1, 0.45), (0.12, 1.5), tilt=1.2),
     "point": Source(_point, (0.05, 0.2), (0.3, 6.0), tilt=3),
-    "glow": Source(_glow, (0.1, 0.45), (0.06, 0.9), tilt=3),
-    "window": Source(_window, (0.1, 0.5), (0.05, 1.0)),
-    "lamps": Source(_lamps, (0.12, 0.5), (0.1, 1.8), tilt=0.3),
-    "screen": Source(_screen, (0.12, 0.6), (0.05, 1.2), tilt=0.06),
-    "sky": Source(_sky, (0.5, 1.0), (0.05, 0.6)),
+    "glow": Source(_glow, (0.12, 0.48), (0.1, 1.0), tilt=3),
+    "window": Source(_window, (0.12, 0.5), (0.09, 1.1)),
+    "lamps": Source(_lamps, (0.12, 0.5), (0.16, 2.0), tilt=0.3),
+    "screen": Source(_screen, (0.14, 0.6), (0.1, 1.3), tilt=0.06),
+    "sky": Source(_sky, (0.5, 1.0), (0.08, 0.7)),
     "neon": Source(_neon, (0.1, 0.4), (0.06, 1.2), tilt=3),
     "cross": Source(_cross, (0.08, 0.35), (0.06, 1.0), tilt=3),
 }

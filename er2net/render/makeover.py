@@ -27,7 +27,9 @@ def make_over(rng: Rng, face: np.ndarray, canvas: Canvas, points: np.ndarray, ir
         if recolor:
             radius = np.hypot(u - float(iris[0]), v - float(iris[1])) / IRIS_RADIUS
             ring = np.clip((0.95 - radius) * 5, 0, 1) * np.clip((radius - 0.3) * 6, 0, 1)
-            eye[:] = mix(eye, colored(np.minimum(cv2.cvtColor(eye, cv2.COLOR_RGB2GRAY), 0.15), iris_color), ring * opening)
+            eye[:] = mix(
+                eye, colored(np.minimum(cv2.cvtColor(eye, cv2.COLOR_RGB2GRAY), 0.15), iris_color), ring * opening
+            )
         if catchlight:
             x, y = np.abs(u - float(iris[0] + offset[0])), np.abs(v - float(iris[1] + offset[1]))
             outside = {

@@ -86,7 +86,7 @@ def render_pair(rng: Rng, subject: Subject, scenery: Scenery, settings: RenderSe
         lenses = invent_lenses(rng)
         scene[window], frame = put_on_glasses(rng, scene[window], canvas, lenses)
 
-    camera = Camera.random(rng, canvas.scale)
+    camera = Camera.random(rng, canvas.scale, float(np.mean(cv2.mean(scene[window])[:3])))
     scene = camera.expose(scene)
     target = camera.record(scene)
     if lenses is None or rng.random() < settings.clean_share:

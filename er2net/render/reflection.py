@@ -58,20 +58,18 @@ def pick_coating(rng: Rng) -> str:
     return pick(rng, {name: share for name, (_, share) in COATINGS.items()})
 
 
-def reflect(
-    rng: Rng, canvas: Canvas, lenses: np.ndarray, light: str, coating: str, scenery: Scenery
-) -> np.ndarray:
+def reflect(rng: Rng, canvas: Canvas, lenses: np.ndarray, light: str, coating: str, scenery: Scenery) -> np.ndarray:
     """One source in both surfaces of both lenses, as linear light to add, (H, W, 3)."""
     middles = lenses.mean(1)
     half = np.ptp(lenses, axis=1).mean(0) / 2
     if light == "environment":
-        lookup, radius, strength, tilt = _environment(rng, scenery), (0.25, 1.0), (0.05, 1.0), 0.08
+        lookup, radius, strength, tilt = _environment(rng, scenery), (0.25, 1.0), (0.1, 1.0), 0.08
     else:
         source = SOURCES[light]
         lookup = _drawn(source.draw(rng, scenery))
         radius, strength, tilt = source.radius, source.strength, source.tilt
     # Lights stand above or beside the camera, so reflections gather over the eye and the upper lens.
-    centre = np.clip(rng.normal((0, -0.3), (0.4, 0.45)), -1, 1) * half
+    centre = np.clip(rng.normal((0, -0.25), (0.45, 0.48)), -1, 1) * half
     front = _surface(rng, centre, log_uniform(rng, *radius), rng.normal(0, tilt), coating)
     surfaces = [(front, 1.0)]
     if rng.random() < 0.55:

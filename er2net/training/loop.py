@@ -56,6 +56,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, log: Logger) -> list[dict[str, float]]:
     """Train `task` in place, resuming from `checkpoint` if it exists. Returns the rows that were logged."""
     device = best_device()
+    torch.set_flush_denormal(True)  # A CPU is many times slower on the tiny gradients of a saturated sigmoid.
     task.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimizers, autocast = Optimizers(task, schedule), mixed_precision(device)
     steps = schedule.steps(task.examples)

@@ -1,0 +1,42 @@
+"""Scores of uint8 RGB pictures."""
+
+import cv2
+import numpy as np
+
+#: The PSNR given to identical pictures, so that means stay finite.
+IDENTICAL = 100.0
+#: A pixel is glare when a channel of the input exceeds the target's by more than this many levels.
+GLARE_LEVELS = 10
+
+
+def psnr(picture: np.ndarray, truth: np.ndarray, region: np.ndarray | None = None) -> float:
+    """NaN for an empty region."""
+    values = picture.size if region is None else 3 * np.count_nonzero(region)
+    if not values:
+        return np.nan
+    error = cv2.norm(picture, truth, cv2.NORM_L2SQR, None if region is None else region.view(np.uint8)) / values
+    return min(IDENTICAL, float(10 * np.log10(255**2 / error))) if error else IDENTICAL
+
+
+def ssim(picture: np.ndarray, truth: np.ndarray) -> float:
+    """Wang et al.'s index with its 11-pixel Gaussian window, averaged over the channels."""
+
+    def local_mean(image: np.ndarray) -> np.ndarray:
+        return cv2.GaussianBlur(image, (11, 11), 1.5)[5:-5, 5:-5]
+
+    x, y = picture.astype(np.float32), truth.astype(np.float32)
+    mean_x, mean_y, first, second = local_mean(x), local_mean(y), (0.01 * 255) ** 2, (0.03 * 255) ** 2
+    product, squares = mean_x * mean_y, mean_x**2 + mean_y**2
+    structure = (2 * (local_mean(x * y) - product) + second) / (local_mean(x * x + y * y) - squares + second)
+    return float(((2 * product + first) / (squares + first) * structure).mean(dtype=np.float64))
+
+
+def glare_region(image: np.ndarray, target: np.ndarray) -> np.ndarray:
+    return np.maximum.reduce(cv2.split(cv2.subtract(image, target))) > GLARE_LEVELS
+
+
+def balanced_error_rate(found: np.ndarray, truth: np.ndarray) -> float:
+    """In percent: the mean of the shares missed in the glare and outside it. NaN if either is empty."""
+    if truth.all() or not truth.any():
+        return np.nan
+    return float(50 * ((~found[truth]).mean() + found[~truth].mean()))

@@ -1,0 +1,101 @@
+"""What the three training stages optimise."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from er2net.data.samples import Source, StoredPairs, as_batch, draw_batch
+from er2net.losses.objective import Objective
+from er2net.losses.pixels import reconstruction_loss
+from er2net.losses.symmetry import EyeImage, flow_loss
+from er2net.network.eyeflow import EyeFlowNet
+from er2net.network.model import ER2Net
+from er2net.training.loop import Batch, Task
+from er2net.training.settings import TrainSettings
+from er2net.view import View
+
+#: Pictures reach the view's full size after this share of the steps.
+GROWN_AT = 0.8
+#: The most validation pairs scored during training.
+VALIDATION_PAIRS = 128
+
+
+class SampledTask(Task):
+    def __init__(self, source: Source, view: View, examples: int) -> None:
+        super().__init__()
+        self.source, self.view, self.examples = source, view, examples
+
+    def batch(self, rng: np.random.Generator, step: int, size: int) -> Batch:
+        return draw_batch(rng, self.source, self.view, size)
+
+
+class EyeFlowTask(SampledTask):
+    def __init__(self, source: Source, view: View, examples: int) -> None:
+        super().__init__(source, view, examples)
+        self.eyeflow = EyeFlowNet()
+
+    def losses(self, batch: Batch, progress: float) -> dict[str, torch.Tensor]:
+        eye_image = EyeImage(batch["points"], batch["target"].shape)
+        return {"flow": flow_loss(self.eyeflow(eye_image.cut(batch["target"])), eye_image.points)}
+
+
+class NetworkTask(SampledTask):
+    """Trains ER²Net, whose memory learns from the queries of each step that was applied."""
+
+    def __init__(self, network: ER2Net, source: Source, examples: int) -> None:
+        super().__init__(source, network.view, examples)
+        self.network = network
+        self.queries: torch.Tensor | None = None
+
+    def after_update(self) -> None:
+        if self.network.inpainting and self.queries is not None:
+            self.network.inpainting.remember(self.queries)
+
+
+class InpaintTask(NetworkTask):
+    """The encoder and the inpainting branch, with the true mask in place of the detection."""
+
+    def losses(self, batch: Batch, progress: float) -> dict[str, torch.Tensor]:
+        assert self.network.inpainting
+        image, target = batch["input"], batch["target"]
+        mask = (image != target).any(1, keepdim=True).float()
+        inpainted, self.queries = self.network.inpainting(image, self.network.encode(image), mask)
+        return {"reconstruction": reconstruction_loss(inpainted, target, "squared")}
+
+
+class JointTask(NetworkTask):
+    def __init__(
+        self,
+        network: ER2Net,
+        eyeflow: EyeFlowNet,
+        settings: TrainSettings,
+        source: Source,
+        examples: int,
+        validation: StoredPairs,
+    ) -> None:
+        super().__init__(network, source, examples)
+        self.eyeflow, self.settings, self.validation = eyeflow, settings, validation
+        self.objective = Objective(settings.losses)
+
+    def batch(self, rng: np.random.Generator, step: int, size: int) -> Batch:
+        grown = min(1.0, step / self.settings.schedule.steps(self.examples) / GROWN_AT) ** 2
+        scale = self.settings.start_scale + (1 - self.settings.start_scale) * grown
+        width, height = (16 * max(1, round(side * scale / 16)) for side in self.view.size)
+        return draw_batch(rng, self.source, replace(self.view, width=width, height=height), size)
+
+    def losses(self, batch: Batch, progress: float) -> dict[str, torch.Tensor]:
+        outputs = self.network(batch["input"])
+        self.queries = outputs.queries
+        return self.objective(outputs, batch, self.eyeflow, progress)
+
+    def validate(self) -> dict[str, float]:
+        """The mean PSNR gain on the network's own view, over validation pairs that have glare."""
+        rows, gains, device = self.validation.rows, [], next(self.parameters()).device
+        for row in rows[:: 1 + len(rows) // VALIDATION_PAIRS]:
+            batch = as_batch([self.validation.sample(row, self.view)])
+            image, target = batch["input"].to(device), batch["target"].to(device)
+            if before := float((image - target).square().mean()):
+                after = float((self.network(image).result.clamp(0, 1) - target).square().mean())
+                gains.append(10 * np.log10(before / after))
+        return {"val_gain_db": float(np.mean(gains))} if gains else {}

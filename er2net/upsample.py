@@ -1,0 +1,44 @@
+"""Carries a correction from the network's view to the photo's own pixels."""
+
+import cv2
+import numpy as np
+
+from er2net.view import compose, footprint, shift, warp
+
+#: In pixels of the view: the band whose behaviour is extended to finer detail, and the reach of each local fit.
+_BAND, _REACH = 0.8, 1.2
+#: Contrast in that band below which the photo's detail, such as grain, is left as it is.
+_FLAT = 0.004
+
+
+def upsample_correction(rgb: np.ndarray, seen: np.ndarray, change: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """What to add to `rgb`, given its view `seen` under `matrix` and the `change` to that view.
+
+    An enlarged change is soft, and would leave an outline along each sharp reflection. So the photo's finer detail
+    gets the gain that the network gave to the view's finest detail at that place: about -1 on a reflection's edge,
+    above 0 on lashes under a veil, and 0 on plain grain.
+    """
+    changed = np.maximum.reduce([np.abs(plane) for plane in cv2.split(change)]) > 0
+    left, top, width, height = cv2.boundingRect(changed.view(np.uint8))
+    rows, columns = footprint(compose(shift(1 - left, 1 - top), matrix), (width + 2, height + 2), rgb.shape)
+    delta, part = np.zeros(rgb.shape, np.float32), rgb[rows, columns]
+    if not part.size:
+        return delta
+    back = compose(shift(-columns.start, -rows.start), cv2.invertAffineTransform(matrix))
+
+    def enlarged(image: np.ndarray) -> np.ndarray:
+        return warp(image, back, part.shape[1::-1])
+
+    corrected = part + enlarged(change)
+    if np.linalg.det(back[:, :2]) > 1:
+        corrected += enlarged(_detail_gain(seen, change) * changed[..., None]) * (part - enlarged(seen))
+    delta[rows, columns] = np.clip(corrected, 0, 1, out=corrected) - part
+    return delta
+
+
+def _detail_gain(seen: np.ndarray, change: np.ndarray) -> np.ndarray:
+    def smooth(image: np.ndarray, sigma: float) -> np.ndarray:
+        return cv2.GaussianBlur(image, (0, 0), sigma)
+
+    detail, response = seen - smooth(seen, _BAND), change - smooth(change, _BAND)
+    return np.clip(smooth(detail * response, _REACH) / (smooth(detail * detail, _REACH) + _FLAT**2), -1, 1)

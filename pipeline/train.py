@@ -1,0 +1,29 @@
+"""Packed pairs, both pretrained parts and optionally earlier weights -> ER²Net."""
+
+from pathlib import Path
+
+from er2net.data.pack import Pack
+from er2net.data.portraits import Library
+from er2net.data.samples import StoredPairs, training_source
+from er2net.errors import Er2netError
+from er2net.network.eyeflow import EyeFlowNet
+from er2net.network.model import ER2Net
+from er2net.training.tasks import JointTask
+from pipeline.stage import Stage
+from pipeline.training import train_task
+
+
+def run(stage: Stage) -> None:
+    params, settings = stage.params, stage.params.train
+    pack, library = Pack(stage.work / "color_correct"), Library(stage.work / "portraits")
+    start = Path(settings.start_from or stage.work / "pretrain_inpaint" / "inpaint.safetensors")
+    flow = stage.work / "pretrain_eyeflow" / "eyeflow.safetensors"
+    network = ER2Net.load(start)
+    if (network.settings, network.view) != (params.network, pack.view):
+        raise Er2netError(f"{start} has another network or view than params.yaml. Match them, or unset start_from.")
+    source = training_source(pack, library, params.render, settings.fresh_share)
+    examples, validation = int((pack.table.split == "train").sum()), StoredPairs.of_split(pack, "val")
+    task = JointTask(network, EyeFlowNet.load(flow), settings, source, examples, validation)
+    train_task(stage, task, settings.schedule, (settings, params.render), [start, flow, pack.folder, library.folder])
+    network.save(stage.out / "er2net.safetensors")
+    stage.log.metrics({"parameters": sum(parameter.numel() for parameter in network.parameters())})

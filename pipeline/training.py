@@ -1,0 +1,24 @@
+"""What the three training stages share."""
+
+import hashlib
+from pathlib import Path
+
+import pandas as pd
+
+from er2net.data.tables import write_table
+from er2net.files import sha256
+from er2net.training.checkpoint import Checkpoint
+from er2net.training.loop import Task, fit
+from er2net.training.schedule import Schedule
+from pipeline.stage import Stage
+
+
+def train_task(stage: Stage, task: Task, schedule: Schedule, settings: object, inputs: list[Path]) -> None:
+    """Train, going on from the checkpoint of a killed run if it had the same `settings` and `inputs`."""
+    files = sorted(file for path in inputs for file in (path, *path.rglob("*")) if file.is_file())
+    fingerprint = hashlib.sha256(repr((settings, [sha256(file) for file in files])).encode()).hexdigest()
+    checkpoint = Checkpoint(stage.work / "checkpoints" / f"{stage.name}.pt", fingerprint)
+    history = pd.DataFrame(fit(task, schedule, checkpoint, stage.log.metrics) or [{"step": 0}])
+    # Speed differs from run to run, and would make later stages rerun after an identical result.
+    write_table(history.drop(columns="samples_per_second", errors="ignore"), stage.out / "history.csv")
+    checkpoint.path.unlink(missing_ok=True)
