@@ -32,7 +32,7 @@ class Inspector:
         self.session = open_session(folder / file_name(look.name), threads)
 
     def read(self, pyramid: Pyramid, eyes: np.ndarray, *, mirrored_too: bool = False) -> Readings:
-        """Look at each of (N, 2, 2) `eyes`. Averaging with the mirror image doubles the cost and steadies the result."""
+        """Look at each of (N, 2, 2) `eyes`. Adding the mirror image steadies the result, at twice the cost."""
         points, logits = np.zeros((len(eyes), 22, 2)), np.zeros((len(eyes), 2))
         for start in range(0, len(eyes), BATCH):
             part = slice(start, start + BATCH)

@@ -12,7 +12,7 @@ from er2net.eyes import eye_centres, transform
 from er2net.locator.clutter import draw_clutter
 from er2net.locator.looks import Look
 from er2net.locator.pyramid import Pyramid
-from er2net.render.canvas import Canvas, Rng, colored, log_uniform, mix, to_bytes, to_linear
+from er2net.render.canvas import Canvas, Rng, clouds, colored, log_uniform, mix, to_bytes, to_linear
 from er2net.render.frames import put_on_glasses
 from er2net.render.lenses import invent_lenses
 from er2net.render.pair import LIGHTS, RenderSettings, Subject, render_pair
@@ -23,9 +23,9 @@ SPRITE_EYES = transform(np.array([(-0.5, 0), (0.5, 0)]), FROM_FACE)
 
 _RENDER = RenderSettings(bare_share=1, clean_share=0.5, second_light_share=0.4, lights=dict.fromkeys(LIGHTS, 1.0))
 #: Of the heads in glasses: those that wear their own, and those whose eyes are hidden by glare or a dark tint.
-_OWN_GLASSES_SHARE, _HIDDEN_SHARE = 0.22, 0.12
+_OWN_GLASSES_SHARE, _HIDDEN_SHARE = 0.2, 0.16
 #: Of the rendered glasses, those that are faded, as fine wire and rimless ones are in a soft photo.
-_FAINT_SHARE = 0.3
+_FAINT_SHARE = 0.2
 _GLASSES_AREA = np.array([(-1.45, -0.65), (1.45, 0.9)])
 
 
@@ -72,8 +72,15 @@ def build_pool(library: Library, split: str, faces: int, clutter: int, rng: Rng)
         sprites.append(Sprite(picture, transform(subject.points, SPRITE.to_face), glasses))
     rooms = [to_bytes(panorama / (3 * np.median(panorama) + 1e-6)) for panorama in scenery.environments]
     photos = [*scenery.backgrounds, *rooms]
+    photos += [variant for photo in photos for variant in (255 - photo[:, ::-1], _skin_toned(photo, rng))]
     drawn = [draw_clutter(rng, photos[rng.integers(len(photos))]) for _ in range(clutter)]
     return Pool(sprites, [Pyramid(photo) for photo in photos], [Pyramid(picture) for picture in drawn])
+
+
+def _skin_toned(photo: np.ndarray, rng: Rng) -> np.ndarray:
+    """Upside down, and in the colours of a face, so that colour alone never tells the two apart."""
+    tint = np.outer(rng.uniform((1.1, 0.8, 0.6), (1.4, 0.95, 0.8)), np.full(3, 1 / 3))
+    return cv2.transform(cv2.flip(photo, 0), 0.8 * tint + 0.2 * np.eye(3))
 
 
 def _aligned(subject: Subject) -> Subject:
@@ -122,8 +129,10 @@ def _in_glasses(subject: Subject, rng: Rng) -> Subject:
         face = cv2.addWeighted(put_on_glasses(rng, face, canvas, lenses)[0], opacity, face, 1 - opacity, 0)
     if rng.random() < _HIDDEN_SHARE:
         glass = canvas.mask(list(lenses))
-        colour = rng.random(3) ** rng.uniform(0, 3) * log_uniform(rng, 0.01, 2)
-        face = mix(face, colored(glass, colour), glass * np.float32(rng.uniform(0.4, 1)))
+        colour = rng.random(3) ** rng.uniform(0, 5)
+        colour *= log_uniform(rng, 0.15, 2) / colour.max() if rng.random() < 0.8 else 0.03
+        cover = np.clip(rng.uniform(0.3, 1.3) - clouds(rng, canvas.shape, 4) * rng.uniform(0, 0.8), 0, 1)
+        face = mix(face, colored(glass, colour), glass * cover)
     rgb = subject.rgb.copy()
     rgb[window] = to_bytes(face)
     return replace(subject, rgb=rgb, lenses=lenses)

@@ -34,7 +34,7 @@ def backdrop(pool: Pool, rng: np.random.Generator, size: tuple[int, int]) -> np.
     picture = pool.draw_background(rng)
     middle = rng.random(2) * (picture.width, picture.height)
     angle = rng.uniform(-math.pi, math.pi) if rng.random() < 0.5 else 0
-    scale = log_uniform(rng, 0.4, 1.2 * picture.width / min(size[0], picture.width))
+    scale = log_uniform(rng, 0.6, 1.2 * picture.width / min(size[0], picture.width))
     matrix = compose(face_to_photo(eyes_at(middle, scale, angle)), shift(-size[0] / 2, -size[1] / 2))
     return picture.cut(matrix, size, cv2.BORDER_REFLECT)
 
@@ -62,7 +62,7 @@ def compose_scene(
 ) -> tuple[np.ndarray, list[tuple[np.ndarray, Sprite]]]:
     """A scene with a head for each of `distances` that finds room, and those heads with their eyes."""
     scene = backdrop(pool, rng, size)
-    for _ in range(rng.integers(3)):  # Hair, skin and clothes that are no upright face.
+    for _ in range(rng.integers(2)):  # Hair, skin and clothes that are no upright face.
         eyes = eyes_at(rng.random(2) * size, max(distances) * log_uniform(rng, 0.7, 3), rng.uniform(1.6, 4.7))
         paste(scene, pool.draw(rng), eyes, rng, tight=False)
     heads: list[tuple[np.ndarray, Sprite]] = []

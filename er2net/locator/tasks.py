@@ -94,7 +94,7 @@ class Drill:
 
 
 CHECK_DRILL = Drill(jitter=0.14, decoy_share=0.55, max_reduction=1.8, glasses_weight=0.2)
-DETAIL_DRILL = Drill(jitter=0.05, decoy_share=0.14, max_reduction=3.0, glasses_weight=1.5)
+DETAIL_DRILL = Drill(jitter=0.05, decoy_share=0.18, max_reduction=2.6, glasses_weight=1.5)
 
 
 class InspectorTask(_PoolTask):
@@ -125,7 +125,7 @@ class InspectorTask(_PoolTask):
         crop = spoil(crop, rng, max(1, self.drill.max_reduction / enlarged))
         if rng.random() < 0.12:
             _cover_a_patch(crop, rng)
-        if rng.random() < 0.12:
+        if rng.random() < 0.16:
             crop_edges(crop, rng, transform(_LENSES, cv2.invertAffineTransform(self.look.to_face)))
         return {"pictures": crop, "points": points, "labels": np.array(labels)}
 

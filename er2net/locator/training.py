@@ -27,7 +27,7 @@ VALIDATION_SHARE = 0.06
 
 
 def train_locator(library: Library, settings: LocatorTraining, out: Path, checkpoints: Path, log: Logger) -> None:
-    """Write the three ONNX files to `out`. A killed run goes on from the `checkpoints` folder; a finished one removes it."""
+    """Write the three ONNX files to `out`. A killed run resumes from `checkpoints`; a finished one removes them."""
     rng, threads = np.random.default_rng(settings.seed), torch.get_num_threads()
     print(f"Rendering {settings.faces} heads", flush=True)
     train = build_pool(library, "train", settings.faces, settings.clutter, rng)
