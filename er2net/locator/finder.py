@@ -91,6 +91,11 @@ class Locator:
         return _face(eyes, transform(seen.points[0], onto_given), sigmoid(seen.glasses)[0], score)
 
 
+def largest(faces: list[Face]) -> Face:
+    """The main face of a portrait."""
+    return max(faces, key=lambda face: eye_distance(face.eyes))
+
+
 def _face(eyes: np.ndarray, points: np.ndarray, glasses: float, score: float) -> Face:
     return Face(eyes, points, float(glasses), bool(glasses >= MIN_GLASSES), float(score))
 
