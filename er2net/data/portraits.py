@@ -43,11 +43,15 @@ class Library:
 
     def subject(self, row: int) -> Subject:
         rgb = read_rgb(self.folder / "faces" / self.faces.file[row])
-        return Subject(rgb, self._points[row], self._irises[row], self._lenses[row] if self.faces.glasses[row] else None)
+        return Subject(
+            rgb, self._points[row], self._irises[row], self._lenses[row] if self.faces.glasses[row] else None
+        )
 
     def scenery(self, split: str) -> Scenery:
         def paths(kind: str) -> list[Path]:
             chosen = self.scenes[(self.scenes.kind == kind) & (self.scenes.split == split)]
             return [self.folder / kind / name for name in chosen.file]
 
-        return Scenery([read_environment(p) for p in paths("environments")], [read_rgb(p) for p in paths("backgrounds")])
+        return Scenery(
+            [read_environment(p) for p in paths("environments")], [read_rgb(p) for p in paths("backgrounds")]
+        )

@@ -1,0 +1,480 @@
+# The stage graph, written once. docs/pipeline.md describes it, and params.yaml holds every value.
+# `make deps` rewrites the code dependencies from what each stage imports.
+
+# These values are the demo's, so a bare `dvc repro` runs it. `make repro PROFILE=name` replaces them, in memory.
+vars:
+  - profiles: [demo]
+    library_listing: pipeline/not-given.txt # the listing of PORTRAITS, ENVIRONMENTS and BACKGROUNDS
+    captures_listing: pipeline/not-given.txt # the listing of CAPTURES
+    start_from: pipeline/not-given.txt # the file that train.start_from names
+    locator_from: er2net/weights # or the portraits, in a profile that trains its own locator
+
+# `uncached` outputs hold faces, or stand for a change outside DVC. They never enter its cache, nor come back from it.
+stages:
+  portraits:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run portraits ${item}
+      params:
+        - ${item}.portraits
+      deps:
+        - ${library_listing}
+        - sources/backgrounds.csv
+        - sources/environments.csv
+        - sources/portraits.csv
+        - er2net/captures/layout.py
+        - er2net/data/folders.py
+        - er2net/data/given.py
+        - er2net/data/heads.py
+        - er2net/data/library_writer.py
+        - er2net/data/portraits.py
+        - er2net/data/sources.py
+        - er2net/data/splits.py
+        - er2net/data/tables.py
+        - er2net/demo
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/locator/__init__.py
+        - er2net/locator/finder.py
+        - er2net/locator/inspector.py
+        - er2net/locator/looks.py
+        - er2net/locator/pyramid.py
+        - er2net/locator/scout.py
+        - er2net/render
+        - er2net/runtime.py
+        - er2net/section.py
+        - er2net/view.py
+        - pipeline/portraits.py
+        - pipeline/stage.py
+      outs:
+        - work/${item}/portraits: &uncached {cache: false, persist: true}
+
+  synthesize:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run synthesize ${item}
+      params:
+        - ${item}.synthesize
+        - ${item}.render
+      deps:
+        - work/${item}/portraits
+        - er2net/data/heads.py
+        - er2net/data/portraits.py
+        - er2net/data/settings.py
+        - er2net/data/splits.py
+        - er2net/data/synthesis.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/render
+        - er2net/section.py
+        - er2net/view.py
+        - pipeline/stage.py
+        - pipeline/synthesize.py
+      outs:
+        - work/${item}/synthesize: *uncached
+
+  train_locator:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run train_locator ${item}
+      params:
+        - ${item}.train_locator
+      deps:
+        - ${locator_from}
+        - er2net/data/portraits.py
+        - er2net/errors.py
+        - er2net/export.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/locator/clutter.py
+        - er2net/locator/inspector.py
+        - er2net/locator/looks.py
+        - er2net/locator/mining.py
+        - er2net/locator/networks.py
+        - er2net/locator/pool.py
+        - er2net/locator/pyramid.py
+        - er2net/locator/scenes.py
+        - er2net/locator/scout.py
+        - er2net/locator/settings.py
+        - er2net/locator/spoil.py
+        - er2net/locator/tasks.py
+        - er2net/locator/training.py
+        - er2net/render
+        - er2net/runtime.py
+        - er2net/section.py
+        - er2net/training/checkpoint.py
+        - er2net/training/loop.py
+        - er2net/training/optimizers.py
+        - er2net/training/schedule.py
+        - er2net/view.py
+        - pipeline/stage.py
+        - pipeline/train_locator.py
+      outs:
+        - work/${item}/train_locator
+
+  validate:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run validate ${item}
+      params:
+        - ${item}.validate
+      deps:
+        - ${captures_listing}
+        - work/${item}/synthesize
+        - er2net/captures/align.py
+        - er2net/captures/cache.py
+        - er2net/captures/colour.py
+        - er2net/captures/intake.py
+        - er2net/captures/layout.py
+        - er2net/captures/listing.py
+        - er2net/captures/manifest.py
+        - er2net/captures/measure.py
+        - er2net/captures/photos.py
+        - er2net/captures/settings.py
+        - er2net/data/splits.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/section.py
+        - er2net/view.py
+        - pipeline/expectations.py
+        - pipeline/stage.py
+        - pipeline/validate.py
+      outs:
+        - work/${item}/validate: *uncached
+
+  landmarks:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run landmarks ${item}
+      params:
+        - ${item}.landmarks
+      deps:
+        - work/${item}/validate
+        - work/${item}/train_locator
+        - er2net/captures/align.py
+        - er2net/captures/blink.py
+        - er2net/captures/cache.py
+        - er2net/captures/colour.py
+        - er2net/captures/detectors.py
+        - er2net/captures/intake.py
+        - er2net/captures/landmarks.py
+        - er2net/captures/layout.py
+        - er2net/captures/listing.py
+        - er2net/captures/manifest.py
+        - er2net/captures/measure.py
+        - er2net/captures/photos.py
+        - er2net/captures/settings.py
+        - er2net/data/splits.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/locator/__init__.py
+        - er2net/locator/finder.py
+        - er2net/locator/inspector.py
+        - er2net/locator/looks.py
+        - er2net/locator/pyramid.py
+        - er2net/locator/scout.py
+        - er2net/runtime.py
+        - er2net/section.py
+        - er2net/view.py
+        - pipeline/landmarks.py
+        - pipeline/stage.py
+      outs:
+        - work/${item}/landmarks: *uncached
+
+  color_correct:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run color_correct ${item}
+      params:
+        - ${item}.color_correct
+        - ${item}.view
+      deps:
+        - work/${item}/landmarks
+        - er2net/captures/align.py
+        - er2net/captures/cache.py
+        - er2net/captures/colour.py
+        - er2net/captures/correct.py
+        - er2net/captures/intake.py
+        - er2net/captures/layout.py
+        - er2net/captures/listing.py
+        - er2net/captures/manifest.py
+        - er2net/captures/measure.py
+        - er2net/captures/photos.py
+        - er2net/captures/settings.py
+        - er2net/data/pack.py
+        - er2net/data/splits.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/section.py
+        - er2net/view.py
+        - pipeline/color_correct.py
+        - pipeline/stage.py
+      outs:
+        - work/${item}/color_correct: *uncached
+
+  pretrain_eyeflow:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run pretrain_eyeflow ${item}
+      params:
+        - ${item}.pretrain_eyeflow
+      deps:
+        - work/${item}/color_correct
+        - er2net/captures/align.py
+        - er2net/captures/colour.py
+        - er2net/captures/photos.py
+        - er2net/data/pack.py
+        - er2net/data/portraits.py
+        - er2net/data/samples.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/losses
+        - er2net/network/blocks.py
+        - er2net/network/eyeflow.py
+        - er2net/network/fusion.py
+        - er2net/network/memory.py
+        - er2net/network/model.py
+        - er2net/network/settings.py
+        - er2net/network/unet.py
+        - er2net/network/vgg.py
+        - er2net/pretrained.py
+        - er2net/render
+        - er2net/section.py
+        - er2net/training
+        - er2net/view.py
+        - er2net/weights_file.py
+        - pipeline/pretrain_eyeflow.py
+        - pipeline/stage.py
+        - pipeline/training.py
+      outs:
+        - work/${item}/pretrain_eyeflow
+
+  pretrain_inpaint:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run pretrain_inpaint ${item}
+      params:
+        - ${item}.pretrain_inpaint
+        - ${item}.network
+        - ${item}.view
+        - ${item}.render
+      deps:
+        - work/${item}/portraits
+        - er2net/captures/align.py
+        - er2net/captures/colour.py
+        - er2net/captures/photos.py
+        - er2net/data/pack.py
+        - er2net/data/portraits.py
+        - er2net/data/samples.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/losses
+        - er2net/network/blocks.py
+        - er2net/network/eyeflow.py
+        - er2net/network/fusion.py
+        - er2net/network/memory.py
+        - er2net/network/model.py
+        - er2net/network/settings.py
+        - er2net/network/unet.py
+        - er2net/network/vgg.py
+        - er2net/pretrained.py
+        - er2net/render
+        - er2net/section.py
+        - er2net/training
+        - er2net/view.py
+        - er2net/weights_file.py
+        - pipeline/pretrain_inpaint.py
+        - pipeline/stage.py
+        - pipeline/training.py
+      outs:
+        - work/${item}/pretrain_inpaint
+
+  train:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run train ${item}
+      params:
+        - ${item}.train
+        - ${item}.network
+        - ${item}.render
+      deps:
+        - ${start_from}
+        - work/${item}/color_correct
+        - work/${item}/portraits
+        - work/${item}/pretrain_eyeflow
+        - work/${item}/pretrain_inpaint
+        - er2net/captures/align.py
+        - er2net/captures/colour.py
+        - er2net/captures/photos.py
+        - er2net/data/pack.py
+        - er2net/data/portraits.py
+        - er2net/data/samples.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/losses
+        - er2net/network/blocks.py
+        - er2net/network/eyeflow.py
+        - er2net/network/fusion.py
+        - er2net/network/memory.py
+        - er2net/network/model.py
+        - er2net/network/settings.py
+        - er2net/network/unet.py
+        - er2net/network/vgg.py
+        - er2net/pretrained.py
+        - er2net/render
+        - er2net/section.py
+        - er2net/training
+        - er2net/view.py
+        - er2net/weights_file.py
+        - pipeline/stage.py
+        - pipeline/train.py
+        - pipeline/training.py
+      outs:
+        - work/${item}/train
+
+  export:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run export ${item}
+      deps:
+        - work/${item}/train
+        - er2net/correction.py
+        - er2net/errors.py
+        - er2net/export.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/network/blocks.py
+        - er2net/network/deploy.py
+        - er2net/network/fusion.py
+        - er2net/network/memory.py
+        - er2net/network/model.py
+        - er2net/network/settings.py
+        - er2net/network/unet.py
+        - er2net/runtime.py
+        - er2net/section.py
+        - er2net/support.py
+        - er2net/upsample.py
+        - er2net/view.py
+        - er2net/weights_file.py
+        - pipeline/export.py
+        - pipeline/stage.py
+      outs:
+        - work/${item}/export
+
+  evaluate:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run evaluate ${item}
+      params:
+        - ${item}.evaluate
+        - ${item}.train.losses
+      deps:
+        - work/${item}/export
+        - work/${item}/color_correct
+        - er2net/captures/align.py
+        - er2net/captures/colour.py
+        - er2net/captures/photos.py
+        - er2net/correction.py
+        - er2net/data/pack.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/losses/pixels.py
+        - er2net/losses/settings.py
+        - er2net/network/vgg.py
+        - er2net/pretrained.py
+        - er2net/runtime.py
+        - er2net/scoring
+        - er2net/section.py
+        - er2net/support.py
+        - er2net/upsample.py
+        - er2net/view.py
+        - pipeline/evaluate.py
+        - pipeline/stage.py
+      outs:
+        - work/${item}/evaluate: *uncached
+
+  report:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run report ${item}
+      deps:
+        - work/${item}/evaluate
+        - work/${item}/export
+        - work/${item}/color_correct
+        - er2net/captures/align.py
+        - er2net/captures/colour.py
+        - er2net/captures/photos.py
+        - er2net/correction.py
+        - er2net/data/pack.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/runtime.py
+        - er2net/scoring/cases.py
+        - er2net/scoring/metrics.py
+        - er2net/scoring/summary.py
+        - er2net/section.py
+        - er2net/support.py
+        - er2net/upsample.py
+        - er2net/view.py
+        - pipeline/report.py
+        - pipeline/stage.py
+      outs:
+        - reports/${item}/summary.csv: *uncached
+        - reports/${item}/summary.md: *uncached
+        - reports/${item}/slices.csv: *uncached
+        - reports/${item}/slices.md: *uncached
+        - reports/${item}/typical.jpg: *uncached
+        - reports/${item}/worst.jpg: *uncached
+
+  register:
+    foreach: ${profiles}
+    do:
+      cmd: pipeline/run register ${item}
+      params:
+        - ${item}.register
+      deps:
+        - work/${item}/evaluate
+        - work/${item}/export
+        - work/${item}/train
+        - er2net/correction.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/runtime.py
+        - er2net/section.py
+        - er2net/support.py
+        - er2net/upsample.py
+        - er2net/view.py
+        - pipeline/register.py
+        - pipeline/registered_model.py
+        - pipeline/stage.py
+      outs:
+        - work/${item}/register: *uncached
+
+metrics:
+  - work/${profiles[0]}/evaluate/metrics.json
+
+plots:
+  - work/${profiles[0]}/train/history.csv: {x: step, y: loss, title: Training loss}
+  - Validation gain in dB:
+      x: step
+      y:
+        work/${profiles[0]}/train/history.csv: val_gain_db

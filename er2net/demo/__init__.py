@@ -1,0 +1,1 @@
+"""Pictures for the `demo` profile, which needs no data."""

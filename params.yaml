@@ -1,0 +1,250 @@
+# Every tunable value, in four profiles. docs/pipeline.md describes them.
+# `&name` marks a section where it is explained, `*name` repeats it, and `<<: *name` repeats it with changes.
+# So a change to `open` also reaches the profiles that repeat it, and a change to another profile stays there.
+# Only `paper` holds the paper's recipe, with the values that it omits marked as ours. Elsewhere all values are ours.
+
+# The shipped model: openly licensed portraits with rendered glare.
+open:
+  folders: {required: [], optional: [portraits, environments, backgrounds]} # what `make repro` takes
+
+  view: &strip {kind: strip, width: 224, height: 96} # what the network sees: the eye strip, or the whole picture
+
+  render: &render
+    bare_share: 0.04 # bare faces that get no glasses
+    clean_share: 0.1 # glasses that get no glare
+    second_light_share: 0.2 # glare from two sources
+    # How often each light is drawn. Neon and cross are kept out of training.
+    lights: {ring: 22, softbox: 14, strip: 5, point: 6, glow: 10, window: 8, lamps: 6, screen: 12, sky: 4,
+      environment: 13, neon: 6, cross: 6}
+
+  network: &compact
+    stem_stride: 2 # start at half the view's size
+    widths: [32, 64, 96, 128] # the encoder's channels and residual blocks, finest level first
+    blocks: [0, 1, 1, 2]
+    mirrored_levels: 2 # the deepest levels also see the other eye
+    detection: {widths: [16, 16, 32], blocks: [0, 1, 1]} # null leaves a branch out
+    elimination: {widths: [32, 64, 96], blocks: [0, 1, 1]}
+    inpainting: {widths: [16, 16, 32], blocks: [0, 1, 1]}
+    residual_block: true # gated and dilated convolutions with channel attention, in the elimination branch
+    memory_items: 512 # 0 leaves the memory out
+    fusion: convex # partial (Eq. 6), convex or plain
+
+  portraits: &portraits
+    faces: fetched # without PORTRAITS: fetched from sources/portraits.csv, drawn, or none
+    scenery: fetched # without ENVIRONMENTS or BACKGROUNDS: fetched or drawn
+    leave_out: [] # sources whose faces are not used, such as [london]
+    drawn_faces: 120
+    drawn_scenes: 20 # of each kind
+    seed: 0
+
+  synthesize: &synthesize
+    pairs_per_face: {train: 1, val: 6, test: 6} # few for train, which draws fresh glare at every step
+    span: 3.2 # the side of each picture, in eye distances
+    jpeg_quality: 97
+    seed: 0
+
+  train_locator:
+    training:
+      seed: 0
+      faces: 8000 # heads rendered ahead, half of them in glasses; 160 KB of memory each
+      clutter: 600 # drawn pictures with no face, added to the backgrounds
+      mining_rounds: 8 # searches of each background for the scout's mistakes
+      # The scout scans the photo, the check rejects its mistakes, and the detail network reads points and glasses.
+      scout: &muon
+        length: 3000
+        unit: steps # or epochs
+        batch_size: 32
+        optimizer: muon # or adam
+        learning_rate: 0.006
+        final_learning_rate: 0.0
+        decay: linear # or step: times decay_factor, every decay_every units
+        decay_factor: 1.0
+        decay_every: 1.0
+        seed: 0
+      check: {<<: *muon, length: 2500, batch_size: 128, learning_rate: 0.005, seed: 1}
+      detail: {<<: *muon, length: 4000, batch_size: 64, learning_rate: 0.004, seed: 2}
+
+  validate: &validate
+    # Who is in a pair, unless captures.csv says so. The pattern is a regular expression with one group, such as
+    # '^([^_]+)_' for anna_01.jpg. It is searched in the file's name, or in its path if it contains a slash.
+    person_pattern: null
+    person_from_subfolder: true # input/anna/01.jpg; set it to false if those folders are dates or lights
+    max_megapixels: 64
+    max_shift: 0.03 # movement between the two shots, as a share of the longer side
+    max_jitter: 0.25 # mean difference after alignment that glare does not explain, in 8-bit levels
+    max_darkening: 0.75 # a pair is swapped if the target is the brighter one in more than this share of the difference
+    max_rejected_share: 0.2 # by validate, landmarks and color_correct together; above it the run stops
+    min_pairs_per_split: 1
+
+  landmarks: &landmarks
+    detector: locator # or face_alignment; used only for pairs whose points captures.csv does not list
+    face_weights: null # the two files that face_alignment needs
+    point_weights: null
+    max_eye_change: 0.1 # the share of an eye that may differ in a way that glare cannot; more is a blink
+
+  color_correct: &color_correct
+    glare_threshold: 10 # differences above this many 8-bit levels stay out of the colour statistics
+    max_error: 80 # MSE left outside the glare, in 8-bit levels; the paper reports 0.54 on ReyeR
+
+  pretrain_eyeflow:
+    schedule: &schedule
+      length: 400
+      unit: steps
+      batch_size: 8
+      optimizer: muon
+      learning_rate: 0.003
+      final_learning_rate: 0.0
+      decay: linear
+      decay_factor: 1.0
+      decay_every: 1.0
+      seed: 0
+
+  pretrain_inpaint:
+    portraits: 700 # the most training portraits to use
+    schedule: {<<: *schedule, length: 100}
+
+  train: &train
+    schedule: {<<: *schedule, length: 14000}
+    start_from: null # a .safetensors file to go on from
+    fresh_share: 1.0 # the share of samples with newly rendered glare; the rest are stored pairs
+    start_scale: 0.64 # pictures start this small, and grow
+    losses:
+      reconstruction: 4.0 # λ1 to λ6 of Eq. 14
+      perception: 0.0
+      focal: 1.0
+      weight: 0.1
+      flow: 1.0
+      eye: 1.0
+      eye_start: 0.9 # the share of the run before the symmetry loss
+      distance: robust # or squared
+      branches: 0.1 # the weight of each branch's own picture
+      difference: largest # of the three channels, or grey
+      detection_threshold: {share: 0.0, floor: 0.04} # glare: above this share of the largest difference, and the floor
+      strong_threshold: {share: 0.5, floor: 0.7} # the same for glare that has to be inpainted
+      focal_alpha: 0.5
+      focal_gamma: 2.0
+      vgg: timm/vgg16.tv_in1k # of the perception loss: a Hugging Face model or a .safetensors file
+      vgg_blocks: [1.0, 1.0] # the weight of each block's features
+
+  evaluate: &evaluate
+    split: test
+    vgg: timm/vgg16.tv_in1k # the trunk of LPIPS: a Hugging Face model or a .safetensors file
+    lpips_pairs: 40 # LPIPS is slow, so it is taken on this many pairs, evenly spread; null takes all
+
+  register: {name: er2net-open} # the model's name in MLflow's registry
+
+# The whole graph in minutes, on pictures that the project draws itself.
+demo:
+  folders: {required: [], optional: []}
+  view: *strip
+  render: *render
+  network: *compact
+  portraits: &drawn {<<: *portraits, faces: drawn, scenery: drawn}
+  synthesize: {<<: *synthesize, pairs_per_face: {train: 1, val: 3, test: 4}}
+  train_locator: {training: null} # use the shipped locator
+  validate: *validate
+  landmarks: *landmarks
+  color_correct: *color_correct
+  pretrain_eyeflow:
+    schedule: {<<: *schedule, length: 100}
+  pretrain_inpaint:
+    portraits: 700
+    schedule: {<<: *schedule, length: 30}
+  train:
+    <<: *train
+    schedule: {<<: *schedule, length: 500}
+    fresh_share: 0.9
+  evaluate: {<<: *evaluate, lpips_pairs: 12}
+  register: {name: er2net-demo}
+
+# Your own pairs, with fresh glare rendered on their clean targets.
+captures:
+  folders: {required: [captures], optional: [environments, backgrounds]}
+  view: *strip
+  render: *render
+  network: *compact
+  portraits: {<<: *drawn, faces: none}
+  synthesize: &no_pairs {<<: *synthesize, pairs_per_face: {train: 0, val: 0, test: 0}}
+  train_locator: {training: null}
+  validate: {<<: *validate} # set person_pattern here
+  landmarks: *landmarks
+  color_correct: *color_correct
+  pretrain_eyeflow:
+    schedule: {<<: *schedule, length: 200}
+  pretrain_inpaint:
+    portraits: 700
+    schedule: {<<: *schedule, length: 0} # the starting weights hold a trained inpainting branch
+  train:
+    <<: *train
+    schedule: {<<: *schedule, length: 1500, learning_rate: 0.0005}
+    start_from: er2net/weights/er2net.safetensors
+    fresh_share: 0.5
+    start_scale: 1.0
+  evaluate: {<<: *evaluate, lpips_pairs: 100}
+  register: {name: er2net-captures}
+
+# The printed recipe, on ReyeR or any captures in its layout.
+paper:
+  folders: {required: [captures], optional: [portraits, environments, backgrounds]}
+  view: {kind: whole, width: 256, height: 256}
+  render: *render # ours: it puts glasses on the portraits for pretraining
+  network: # the paper gives no layer list, so the widths and blocks are ours, sized to its 14.82 M parameters
+    stem_stride: 1
+    widths: [48, 96, 192, 384]
+    blocks: [1, 1, 2, 3]
+    mirrored_levels: 0
+    detection: {widths: [48, 96, 192], blocks: [1, 1, 1]}
+    elimination: {widths: [48, 96, 192], blocks: [1, 1, 2]}
+    inpainting: {widths: [48, 96, 192], blocks: [1, 1, 1]}
+    residual_block: true
+    memory_items: 512
+    fusion: partial
+  portraits: {<<: *portraits, scenery: drawn} # ours
+  synthesize: *no_pairs
+  train_locator: {training: null}
+  validate: {<<: *validate} # ours
+  landmarks:
+    <<: *landmarks # the blink limit is ours
+    detector: face_alignment
+    face_weights: ~/.cache/torch/hub/checkpoints/s3fd-619a316812.pth
+    point_weights: ~/.cache/torch/hub/checkpoints/2DFAN4-11f355bf06.pth.tar
+  color_correct: *color_correct # the limits are ours
+  pretrain_eyeflow:
+    schedule: &printed
+      length: 40
+      unit: epochs
+      batch_size: 4 # ours
+      optimizer: adam
+      learning_rate: 0.0001
+      final_learning_rate: 0.00001
+      decay: step
+      decay_factor: 0.4
+      decay_every: 5
+      seed: 0 # ours
+  pretrain_inpaint:
+    portraits: 700
+    schedule: {<<: *printed, length: 20} # the length is ours
+  train:
+    schedule: {<<: *printed, length: 80}
+    start_from: null
+    fresh_share: 0.0
+    start_scale: 1.0
+    losses:
+      reconstruction: 1.0
+      perception: 0.01
+      focal: 1.0
+      weight: 10.0
+      flow: 1.0
+      eye: 1.0
+      eye_start: 0.5
+      distance: squared
+      branches: 1.0
+      difference: grey
+      detection_threshold: {share: 0.7, floor: 0.04} # the floor is ours
+      strong_threshold: {share: 0.5, floor: 0.04} # the floor is ours
+      focal_alpha: 0.25
+      focal_gamma: 2.0
+      vgg: timm/vgg19.tv_in1k
+      vgg_blocks: [1.0, 1.0, 1.0, 1.0, 1.0] # ours
+  evaluate: {<<: *evaluate, lpips_pairs: null}
+  register: {name: er2net-paper}

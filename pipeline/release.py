@@ -1,0 +1,39 @@
+"""Opt-in: the open profile's weights -> the package. It is outside the DVC graph, so it never forces a training run."""
+
+import logging
+import shutil
+
+from er2net.correction import Corrector
+
+from er2net.errors import Er2netError
+from er2net.files import atomic
+from er2net.locator import Locator
+from er2net.locator.looks import FILES
+from er2net.runtime import SHIPPED
+from pipeline.stage import Stage
+
+MAX_BYTES = 20_000_000
+
+
+def run(stage: Stage) -> None:
+    if stage.profile != "open":
+        raise Er2netError(
+            "Only the open profile is released: shipped weights learn from openly licensed pictures alone"
+        )
+    files = [stage.work / "export" / "er2net.onnx", stage.work / "train" / "er2net.safetensors"]
+    if stage.params.train_locator.training:
+        files += [stage.work / "train_locator" / name for name in FILES]
+    for path in files:
+        if not path.is_file():
+            raise Er2netError(f"{path} is missing. Run `make repro PROFILE=open` first.")
+    Corrector.load(files[0])
+    if stage.params.train_locator.training:
+        Locator.load(stage.work / "train_locator")
+    shipped = {path.name: path.stat().st_size for path in (*SHIPPED.glob("*"), *files)}
+    if (size := sum(shipped.values())) > MAX_BYTES:
+        raise Er2netError(f"The package's weights would take {size / 1e6:.1f} MB, and the limit is {MAX_BYTES / 1e6:g}")
+    for path in files:
+        with atomic(SHIPPED / path.name) as temporary:
+            shutil.copyfile(path, temporary)
+        logging.getLogger(__name__).info("Released %s", path)
+    stage.log.metrics({"shipped_bytes": size})

@@ -1,0 +1,70 @@
+"""Reproduce one profile. Any further arguments go to `dvc repro`."""
+
+import argparse
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import dvc.parsing
+import psutil
+from dvc.cli import main as dvc_main
+from filelock import FileLock, Timeout
+
+from er2net.errors import Er2netError
+from pipeline.command import run_command
+from pipeline.given import KINDS, link, write_listings
+from pipeline.graph import variables
+from pipeline.params import Profile, load_profile
+from pipeline.preflight import check_folders, check_weights
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m pipeline.repro", description=__doc__, allow_abbrev=False)
+    parser.add_argument("profile")
+    for kind in KINDS:
+        parser.add_argument(f"--{kind}", metavar="DIR", help=f"a folder of {kind}")
+    parser.add_argument("--dvc", nargs=argparse.REMAINDER, help="run this DVC command instead, on the last folders")
+    arguments, options = parser.parse_known_args()
+    profile, params = arguments.profile, load_profile(arguments.profile)
+    if arguments.dvc is not None:
+        return run_dvc(profile, params, arguments.dvc)
+
+    folders = {kind: Path(os.path.expanduser(text)) for kind in KINDS if (text := getattr(arguments, kind))}  # noqa: PTH111
+    check_folders(profile, params, folders)
+    check_weights(params)
+    try:
+        lock = FileLock(Path("work", profile, "repro.lock")).acquire(timeout=0)
+    except Timeout:
+        raise Er2netError(f"Another repro of the {profile} profile is running") from None
+    with lock:
+        link(profile, folders)
+        write_listings(profile)
+        return run_dvc(profile, params, ["repro", *options])
+
+
+def run_dvc(profile: str, params: Profile, command: list[str]) -> int:
+    """Run DVC in this process, on the graph of `profile`. DVC has no option that sets a variable of `dvc.yaml`."""
+    values = variables(profile, params)
+
+    class Resolver(dvc.parsing.DataResolver):
+        def __init__(self, repo: Any, wdir: str, graph: dict[str, Any]) -> None:
+            super().__init__(repo, wdir, graph | {"vars": [graph["vars"][0] | values]})
+
+    dvc.parsing.DataResolver = Resolver
+    os.environ["ER2NET_PYTHON"] = sys.executable
+    signal.signal(signal.SIGTERM, _stop)
+    return dvc_main(["--wait-for-lock", *command])
+
+
+def _stop(*_: object) -> None:
+    """DVC would die and leave its stage running. A stage that is told to stop fails, and that ends DVC."""
+    if not (stages := psutil.Process().children()):
+        raise KeyboardInterrupt
+    for stage in stages:
+        stage.terminate()
+
+
+if __name__ == "__main__":
+    run_command(main)
