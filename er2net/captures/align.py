@@ -57,8 +57,11 @@ def move(glare: np.ndarray, clean: np.ndarray, motion: np.ndarray) -> np.ndarray
     """`clean` laid on `glare`. Along the edge that `clean` did not see, `glare` shows through."""
     if np.array_equal(motion, IDENTITY) and glare.shape == clean.shape:
         return clean
-    size = glare.shape[1], glare.shape[0]
-    return cv2.warpAffine(clean, motion, size, glare.copy(), cv2.INTER_CUBIC, cv2.BORDER_TRANSPARENT)
+    moved = cv2.warpAffine(clean, motion, glare.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * np.subtract(clean.shape[1::-1], 1)
+    unseen = np.ones(glare.shape[:2], np.uint8)
+    cv2.fillConvexPoly(unseen, transform(corners, motion).round().astype(np.int32), 0)
+    return cv2.copyTo(glare, unseen, moved)
 
 
 def shift_share(motion: np.ndarray, shape: tuple[int, ...]) -> float:

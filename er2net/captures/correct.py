@@ -43,8 +43,8 @@ def correct_and_pack(
         for index, (values, pixels) in enumerate(cache.run(jobs)):
             rows.append(values)
             if values["error_after"] > settings.max_error and intake.pairs.origin[index] != RENDERED:
-                detail = f"an MSE of {values['error_after']:.0f} is left outside the glare, after matching the colours"
-                faults[index] = "mismatch", detail
+                detail = f"an MSE of {values['error_after']:.0f} is left outside the glare, after aligning the face"
+                faults[index] = "jitter", detail
             else:
                 file.write(pixels)
     intake = intake.with_pairs(intake.pairs.join(pd.DataFrame(rows))).reject("color_correct", faults)
@@ -91,7 +91,7 @@ def _cut(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Both views. The target is moved at the photo's own size first, so that one filter shrinks the two alike."""
     if not np.array_equal(motion, IDENTITY):
-        rows, columns = footprint(matrix, size, glare.shape, margin=max(glare.shape) // 32)
+        rows, columns = footprint(matrix, size, glare.shape, margin=8)
         glare, matrix = glare[rows, columns], compose(matrix, shift(columns.start, rows.start))
         clean = move(glare, clean, compose(shift(-columns.start, -rows.start), motion))
     return warp(glare, matrix, size), warp(clean, matrix, size)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from er2net.captures.align import FACE_SIZE, FACE_TO_CROP, estimate_motion, face_matrix, half, move, to_photo
-from er2net.captures.blink import EYE_BAND, eye_change
+from er2net.captures.blink import EYE_BAND, eye_change, eyes_shut
 from er2net.captures.cache import Cache, Job, Result
 from er2net.captures.colour import apply_transfer, fit_transfer
 from er2net.captures.detectors import Detector
@@ -46,7 +46,7 @@ def add_landmarks(intake: Intake, work: Path, settings: LandmarkSettings, locato
         points[index], motions[index], changes[index] = values["points"], values["motion"], values["eye_change"]
         if changes[index] > settings.max_eye_change:
             share = f"{changes[index]:.0%}"
-            faults[index] = "blink", f"{share} of an eye differs in a way that glare cannot: a blink or a glance"
+            faults[index] = "blink", f"{share} of the eyes differs in a way that glare cannot: a blink, glance or turn"
     pairs[POINT_COLUMNS] = points.reshape(-1, 44)
     return intake.with_pairs(pairs.assign(motion=motions, eye_change=changes)).reject("landmarks", faults)
 
@@ -76,6 +76,8 @@ def _examine(
         return Result({"fault": ["bad_points", detail]})
     change = 0.0
     if not exact:
+        if eyes_shut(points):
+            return Result({"fault": ["blink", "the eye points show both eyes shut"]})
         if photos is None or photos[0].factor > max(1, _reduction(eyes)):
             photos = originals.read(_reduction(eyes))
         motion, change = _compare_faces(photos[0], photos[1], motion, eyes)

@@ -51,14 +51,17 @@ def _match_lines(table: pd.DataFrame, files: list[str], path: Path) -> list[int]
             unmatched.append(f"line {line}, {cell!r}")
         elif len(matches) > 1:
             raise Er2netError(f"{path}, line {line}: {cell!r} could be {matches[0]} or {matches[1]}. Add its folder.")
-        elif (first := lines.setdefault(matches[0], line)) != line:
-            if not table.loc[first].drop("file").equals(table.loc[line].drop("file")):
-                raise Er2netError(f"{path}: lines {first} and {line} say different things about {cell!r}")
+        elif (first := lines.setdefault(matches[0], line)) != line and _differ(table, first, line):
+            raise Er2netError(f"{path}: lines {first} and {line} say different things about {cell!r}")
     if unmatched and files and not lines:
         raise Er2netError(f"{path}: no row names a picture in the folder (the first is {unmatched[0]})")
     if unmatched:
         logging.getLogger(__name__).warning("%s: %d rows name no picture (%s)", path, len(unmatched), unmatched[0])
     return [lines.get(key, -1) for key in keys]
+
+
+def _differ(table: pd.DataFrame, first: int, second: int) -> bool:
+    return not table.loc[first].drop("file").equals(table.loc[second].drop("file"))
 
 
 def _endings(key: str) -> list[str]:

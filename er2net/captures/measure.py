@@ -29,8 +29,8 @@ UNMEASURED: dict[str, Any] = {
 _THUMBNAIL = 200
 #: Differences up to this many levels are noise and compression.
 _NOISE = 5
-#: Less darkening than this mean over the picture, in levels, is too faint to call a pair swapped.
-_FAINT = 0.002
+#: Less darkening than this sum of squared levels is too faint to call a pair swapped.
+_FAINT = 3000
 #: Jitter leaves out the most changed cells of a grid. They are the eyes, and `landmarks` judges those.
 _GRID, _EYE_CELLS = 16, 16
 
@@ -54,11 +54,13 @@ def measure_pair(paths: dict[str, Path], max_megapixels: float, exact: bool) -> 
     glare, clean = small["input"].rgb, small["target"].rgb
     motion = estimate_motion(glare, clean)
     brighter, darker = _changes(glare, move(glare, clean, motion))
-    both = np.sort(np.minimum(brighter, darker), axis=None)[:-_EYE_CELLS]
+    cells = [cv2.resize(change, (_GRID, _GRID), interpolation=cv2.INTER_AREA) for change in (brighter, darker)]
+    both = np.sort(np.minimum(*cells), axis=None)[:-_EYE_CELLS]
+    light, dark = (cv2.norm(change, cv2.NORM_L2SQR) for change in (brighter, darker))
     return values | {
         "shift": round(shift_share(motion, glare.shape), 5),
         "jitter": round(2 * float(both.mean()), 4),
-        "darkening": round(float(darker.mean() / (brighter.mean() + darker.mean() + _FAINT)), 4),
+        "darkening": round(dark / (light + dark + _FAINT), 4),
         "motion": to_photo(motion, small["input"].matrix).tolist(),
     }
 
@@ -73,16 +75,18 @@ def _thumbnail(path: Path, max_megapixels: float) -> Reduced:
 
 
 def _changes(glare: np.ndarray, clean: np.ndarray) -> list[np.ndarray]:
-    """How much brighter and how much darker the input is than its aligned target, in levels, for each grid cell.
+    """How much brighter and how much darker the input is than its aligned target, in levels.
 
     Glare only brightens, a swapped pair only darkens, and movement does both. Broad changes of lighting are left out.
     """
+    border = 1 + min(glare.shape[:2]) // 64
+    glare, clean = glare[border:-border, border:-border], clean[border:-border, border:-border]
     clean = apply_transfer(clean, fit_transfer(half(glare), half(clean), 2 * _NOISE), glare)
     glare, clean = cv2.GaussianBlur(glare, (5, 5), 1), cv2.GaussianBlur(clean, (5, 5), 1)
     broad = max(glare.shape[:2]) // 4 | 1
-    grids = []
+    changes = []
     for more, less in ((glare, clean), (clean, glare)):
         change = largest_channel(cv2.subtract(more, less))
         local = cv2.subtract(change, cv2.blur(change, (broad, broad))).astype(np.float32)
-        grids.append(cv2.resize(np.maximum(local - _NOISE, 0), (_GRID, _GRID), interpolation=cv2.INTER_AREA))
-    return grids
+        changes.append(np.maximum(local - _NOISE, 0))
+    return changes
