@@ -1,0 +1,5 @@
+import sys
+
+from er2net.cli import main
+
+sys.exit(main())

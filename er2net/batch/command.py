@@ -1,0 +1,40 @@
+"""`er2net clean`, once its arguments are parsed."""
+
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+from tqdm import tqdm
+
+from er2net.batch.inputs import find_inputs
+from er2net.batch.outputs import OutputFolder
+from er2net.batch.run import MAX_WORKERS, Batch, Options, usable_cores
+from er2net.batch.summary import Summary
+from er2net.errors import Er2netError
+from er2net.remover import GlareRemover
+
+
+def clean(paths: Sequence[Path], output: Path, model: str | None, options: Options, as_json: bool) -> int:
+    """Returns the exit code."""
+    inputs = find_inputs(paths, output)
+    if not inputs.photos:
+        raise Er2netError(f"no JPEG, PNG, TIFF, WebP or HEIC photos in {', '.join(map(str, paths))}")
+    workers = min(usable_cores(), len(inputs.photos), MAX_WORKERS)
+    threads = usable_cores() // workers
+    cv2.setNumThreads(threads)
+    remover, summary = GlareRemover.load(model, threads), Summary(inputs.ignored)
+    with (
+        closing(OutputFolder(output, inputs.seen)) as folder,
+        closing(Batch(remover, folder, options).run(inputs.photos, workers)) as reports,
+        tqdm(reports, total=len(inputs.photos), unit="photo", leave=False, disable=None) as progress,
+    ):
+        for report in progress:
+            summary.add(report)
+            if as_json:
+                with tqdm.external_write_mode():
+                    print(json.dumps(report), flush=True)
+    print(summary, file=sys.stderr if as_json else sys.stdout)
+    return 1 if summary.errors else 0

@@ -1,0 +1,56 @@
+"""A name of its own for each input's result. A second `a.jpg` becomes `a-2.jpg`, and stays so in later runs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from er2net.batch.inputs import Input
+from er2net.batch.outputs import OutputFolder, Source, place_of
+from er2net.photo import formats
+
+
+def choose_names(inputs: Sequence[Input], format: str | None, folder: OutputFolder) -> list[Path]:
+    wanted = [_with_format(item.name, format) for item in inputs]
+    reserved, taken = {folder.key(name) for name in wanted}, set[bytes]()
+    #: For each wanted name, the number below which all are taken.
+    first_open: dict[Path, int] = {}
+    names = list(wanted)
+    # An input that keeps its suffix has the first claim to its name.
+    for index in sorted(range(len(inputs)), key=lambda index: wanted[index] != inputs[index].name):
+        plain = wanted[index]
+        for number in count(first_open.get(plain, 1)) if plain.name else ():
+            name = plain if number == 1 else plain.with_stem(f"{plain.stem}-{number}")
+            key = folder.key(name)
+            if key in taken or (number > 1 and key in reserved):
+                if number == first_open.get(plain, 1):
+                    first_open[plain] = number + 1
+            elif _is_open(name, inputs[index].path, folder, numbered=number > 1):
+                names[index] = name
+                taken.add(key)
+                break
+    return names
+
+
+def layer_name(name: Path) -> Path:
+    return name.with_name(f"{name.name}.layer.png")
+
+
+def _with_format(name: Path, format: str | None) -> Path:
+    if format is None or not name.name or formats.of_suffix(name) is formats.named(format):
+        return name
+    stem = name.stem if formats.of_suffix(name) else name.name
+    return name.with_name(stem + formats.named(format).suffixes[0])
+
+
+def _is_open(name: Path, path: Path, folder: OutputFolder, numbered: bool) -> bool:
+    """An input or a stranger's file under the plain name is not avoided but reported, when the photo's turn comes."""
+    if not folder.exists(name):
+        return True
+    if not (entries := folder.entries(name)) or place_of(folder.root / name) == place_of(path):
+        return not numbered
+    if any(entry.place == place_of(path) for entry in entries):
+        return True
+    with suppress(OSError):
+        return path.is_file() and any(map(Source.of(path).made, entries))
+    return False

@@ -1,0 +1,129 @@
+"""Clean many photos, several at once, and report on each in order."""
+
+import json
+import os
+import tempfile
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from er2net.analysis import check_choices
+from er2net.batch.budget import Budget
+from er2net.batch.inputs import Input
+from er2net.batch.names import choose_names, layer_name
+from er2net.batch.outputs import OutputFolder, Source
+from er2net.errors import Er2netError
+from er2net.photo import Photo
+from er2net.photo.reading import inspect, naming, open_file
+from er2net.remover import GlareRemover
+
+#: One line of `--json`.
+Report = dict[str, Any]
+
+#: The decoded size of the photos in work at one time. Each takes about four times that at its peak.
+PIXEL_BUDGET_BYTES = 280_000_000
+MAX_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class Options:
+    strength: float = 1.0
+    format: str | None = None
+    eyes: Sequence[Sequence[float]] | None = None
+    faces: Sequence[int] | None = None
+    min_eye_distance: float | None = None
+    layer: bool = False
+
+    def __post_init__(self) -> None:
+        check_choices(self.strength, self.faces)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Batch:
+    def __init__(self, remover: GlareRemover, folder: OutputFolder, options: Options) -> None:
+        self._remover, self._folder, self._options = remover, folder, options
+        self._recipe = json.dumps({"model": remover.digest, **asdict(options)})
+        self._budget = Budget(PIXEL_BUDGET_BYTES)
+
+    def run(self, inputs: Sequence[Input], workers: int) -> Generator[Report, None, None]:
+        names = choose_names(inputs, self._options.format, self._folder)
+        self._folder.sweep({name.parent for name in names})
+        pool, waiting = ThreadPoolExecutor(workers), deque[Future[Report]]()
+        try:
+            for item, name in zip(inputs, names, strict=True):
+                waiting.append(pool.submit(self._report, item, name))
+                if len(waiting) >= 4 * workers:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _report(self, item: Input, name: Path) -> Report:
+        error = item.error
+        if error is None:
+            try:
+                report = self._finish(item.path, name)
+            except Er2netError as refusal:
+                error = str(refusal)
+            except Exception as fault:  # One photo, even one that exhausts the memory, must not stop the rest.
+                error = f"{item.path}: {fault!r}"
+            else:
+                layer = {"layer": str(self._folder.root / layer_name(name))} if report.pop("layer") else {}
+                return {"input": str(item.path), "output": str(self._folder.root / name), **report, **layer}
+        return {"input": str(item.path), "output": None, "status": "failed", "faces": [], "error": error}
+
+    def _finish(self, path: Path, name: Path) -> Report:
+        with naming(path):
+            with open_file(path) as file:
+                _, size = inspect(file, path)
+            source = Source.of(path)
+            if report := self._finished_earlier(name, source):
+                return {**report, "status": "skipped"}
+        with self._budget.holding(size.width * size.height * size.bytes_per_pixel):
+            return self._clean(path, name, source)
+
+    def _finished_earlier(self, name: Path, source: Source) -> Report | None:
+        entry = self._folder.replaceable(name, source)
+        layer = self._folder.replaceable(layer_name(name), source) if self._options.layer else None
+        if entry is None or (entry.content, entry.recipe) != (source.content, self._recipe):
+            return None
+        report = json.loads(entry.report)
+        has_layer = layer is not None and (layer.content, layer.recipe) == (entry.content, entry.recipe)
+        return report if has_layer == report["layer"] else None
+
+    def _clean(self, path: Path, name: Path, source: Source) -> Report:
+        options, photo = self._options, Photo.open(path)
+        with naming(path):
+            result = self._remover.clean(
+                photo,
+                options.strength,
+                eyes=options.eyes,
+                faces=options.faces,
+                min_eye_distance=options.min_eye_distance,
+            )
+            del photo  # Frees the original's pixels before the encoder needs the room.
+            report = {
+                "status": result.status,
+                "faces": [face.as_json() for face in result.faces],
+                "review": list(result.review),
+                "layer": options.layer and result.status == "cleaned",
+            }
+            if report["layer"]:
+                self._publish(result.layer(), "png", layer_name(name), source, {})
+            elif options.layer:
+                self._folder.withdraw(layer_name(name), source)
+            return self._publish(result.photo, options.format, name, source, report)
+
+    def _publish(self, photo: Photo, format: str | None, name: Path, source: Source, report: Report) -> Report:
+        # A nameless file leaves nothing behind after a kill, and Pillow lets other threads run only when given a file.
+        with tempfile.TemporaryFile(dir=self._folder.root) as file:
+            report = {**report, "notes": list(photo.write(file, format))}
+            self._folder.publish(name, file, source, self._recipe, report)
+        return report

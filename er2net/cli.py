@@ -1,0 +1,120 @@
+"""The `er2net` command. Each subcommand imports its libraries only when it runs."""
+
+import argparse
+import io
+import logging
+import math
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from er2net.errors import Er2netError
+
+EXIT_REFUSED, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED = 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    _quieten()
+    try:
+        return arguments.run(arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python would flush it again on exit.
+        return EXIT_PIPE_CLOSED
+    except (Er2netError, OSError) as error:
+        print(f"er2net: {error}", file=sys.stderr)
+        return EXIT_REFUSED
+    except KeyboardInterrupt:
+        print("er2net: interrupted; run the same command again to go on", file=sys.stderr)
+        return EXIT_INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="er2net", description="Remove glare from eyeglasses in photos.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_clean(commands.add_parser("clean", help="remove the glare from photos and folders of photos"))
+    return parser
+
+
+def _add_clean(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Write each photo under DIR without its glare. Originals are never changed."
+    parser.set_defaults(run=_clean)
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a JPEG, PNG, TIFF, WebP or HEIC photo, or a folder")
+    add("-o", "--output", required=True, type=Path, metavar="DIR", help="the folder for the results")
+    add("--strength", type=float, default=1.0, metavar="0..1", help="how much of the glare to remove (default: 1)")
+    add("--format", type=_format, choices=["png", "jpg", "tif"], help="the results' format (default: each photo's own)")
+    add("--model", metavar="PATH|models:/NAME@ALIAS", help="an .onnx file, its folder, or an MLflow registry address")
+    add("--json", action="store_true", help="print one line of JSON for each photo")
+    add(
+        "--eyes",
+        type=_eyes,
+        action="append",
+        metavar="X1,Y1,X2,Y2",
+        help="the eye centres, in pixels of the upright photo, of a face that was missed; may be repeated",
+    )
+    add("--faces", type=_faces, metavar="1,3", help="clean only these faces, counted from 1 as --json lists them")
+    add("--layer", action="store_true", help="also write the correction as a transparent NAME.layer.png")
+    add(
+        "--min-eye-distance",
+        type=_distance,
+        metavar="PIXELS",
+        help="search for faces with eyes down to this far apart (default: 16, or 1%% of the longer side if more)",
+    )
+
+
+def _clean(arguments: argparse.Namespace) -> int:
+    from er2net.batch.command import clean
+    from er2net.batch.run import Options
+
+    options = Options(
+        strength=arguments.strength,
+        format=arguments.format,
+        eyes=arguments.eyes,
+        faces=arguments.faces,
+        min_eye_distance=arguments.min_eye_distance,
+        layer=arguments.layer,
+    )
+    return clean(arguments.inputs, arguments.output, arguments.model, options, arguments.json)
+
+
+def _format(text: str) -> str:
+    name = text.lower().removeprefix(".")
+    return {"jpeg": "jpg", "tiff": "tif"}.get(name, name)
+
+
+def _eyes(text: str) -> list[float]:
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) != 4 or not all(map(math.isfinite, numbers)):
+        raise argparse.ArgumentTypeError(f"expected four numbers, as in 412,380,590,378, not {text!r}")
+    return numbers
+
+
+def _faces(text: str) -> list[int]:
+    try:
+        return sorted({int(part) for part in text.split(",")})
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected face numbers, as in 1,3, not {text!r}") from None
+
+
+def _distance(text: str) -> float:
+    from er2net.locator.finder import SMALLEST_EYE_DISTANCE
+
+    if not text.replace(".", "", 1).isdecimal() or float(text) < SMALLEST_EYE_DISTANCE:
+        raise argparse.ArgumentTypeError(f"expected at least {SMALLEST_EYE_DISTANCE:g} pixels, not {text!r}")
+    return float(text)
+
+
+def _quieten() -> None:
+    """Libraries remark on odd files without naming them. What matters reaches the user through the photo's report."""
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    for name in ("imagecodecs", "tifffile"):
+        logging.getLogger(name).disabled = True
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")  # By default a stopped server costs minutes.

@@ -1,0 +1,47 @@
+"""From what a user calls a model to its ONNX file."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from er2net.errors import Er2netError
+
+MODEL_FILE = "er2net.onnx"
+DEFAULT_TRACKING_URI = "sqlite:///mlflow/mlflow.db"
+
+
+@contextmanager
+def model_file(address: str | os.PathLike[str] | None) -> Iterator[Path | None]:
+    """An .onnx file, a folder that holds er2net.onnx, or `models:/NAME@ALIAS`. None stands for the shipped model."""
+    if address is None:
+        yield None
+    elif str(address).startswith("models:/"):
+        with tempfile.TemporaryDirectory(prefix="er2net-") as folder:
+            yield _download(str(address), Path(folder))
+    else:
+        path = Path(address)
+        yield path / MODEL_FILE if path.is_dir() else path
+
+
+def _download(address: str, folder: Path) -> Path:
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_TRACKING_URI
+    database = uri.removeprefix("sqlite:///").partition("?")[0]
+    if uri.startswith("sqlite:///") and not Path(database).is_file():  # MLflow would create an empty one.
+        raise Er2netError(
+            f"{address}: no MLflow database at {database}; run this in the project's folder or set MLFLOW_TRACKING_URI"
+        )
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    try:
+        import mlflow
+    except ImportError as error:
+        raise Er2netError(f"{address}: a registry address needs MLflow: pip install mlflow") from error
+    try:
+        mlflow.artifacts.download_artifacts(address, dst_path=str(folder), tracking_uri=uri, registry_uri=uri)
+    except (mlflow.MlflowException, OSError) as error:
+        raise Er2netError(f"{address}: {error}") from error
+    if path := min(folder.rglob(MODEL_FILE), default=None):
+        return path
+    raise Er2netError(f"{address}: the model's artifacts hold no {MODEL_FILE}")
