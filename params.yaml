@@ -48,10 +48,10 @@ open:
       seed: 0
       faces: 8000 # heads rendered ahead, half of them in glasses; 160 KB of memory each
       clutter: 600 # drawn pictures with no face, added to the backgrounds
-      mining_rounds: 8 # searches of each background for the scout's mistakes
+      mining_rounds: 5 # searches of each background for the scout's mistakes
       # The scout scans the photo, the check rejects its mistakes, and the detail network reads points and glasses.
       scout: &muon
-        length: 3000
+        length: 3500
         unit: steps # or epochs
         batch_size: 32
         optimizer: muon # or adam
@@ -62,7 +62,7 @@ open:
         decay_every: 1.0
         seed: 0
       check: {<<: *muon, length: 2500, batch_size: 128, learning_rate: 0.005, seed: 1}
-      detail: {<<: *muon, length: 4000, batch_size: 64, learning_rate: 0.004, seed: 2}
+      detail: {<<: *muon, length: 4500, batch_size: 64, learning_rate: 0.004, seed: 2}
 
   validate: &validate
     # Who is in a pair, unless captures.csv says so. The pattern is a regular expression with one group, such as

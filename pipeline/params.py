@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from er2net.scoring.settings import EvaluateSettings
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -17,6 +16,7 @@ from er2net.errors import Er2netError
 from er2net.locator.settings import LocatorSettings
 from er2net.network.settings import NetworkSettings
 from er2net.render.pair import RenderSettings
+from er2net.scoring.settings import EvaluateSettings
 from er2net.section import Section
 from er2net.training.settings import EyeFlowSettings, InpaintSettings, TrainSettings
 from er2net.view import View

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import mlflow
 import numpy as np
-from er2net.correction import Corrector
 from mlflow.models import ModelSignature
 from mlflow.types import Schema, TensorSpec
 
+from er2net.correction import Corrector
 from er2net.errors import Er2netError
 from er2net.files import sha256
 from pipeline.stage import Stage

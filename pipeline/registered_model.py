@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from er2net.correction import Corrector
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
+
+from er2net.correction import Corrector
 
 
 class ViewModel(PythonModel):

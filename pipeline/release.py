@@ -4,7 +4,6 @@ import logging
 import shutil
 
 from er2net.correction import Corrector
-
 from er2net.errors import Er2netError
 from er2net.files import atomic
 from er2net.locator import Locator

@@ -21,7 +21,7 @@ from er2net.data.tables import numbers, read_table
 from er2net.errors import Er2netError
 from er2net.eyes import POINT_COLUMNS, eye_centres, eye_distance, transform
 from er2net.files import read_rgb, sha256
-from er2net.locator import Locator
+from er2net.locator import Locator, largest
 from er2net.view import compose, scaling, shift, warp
 
 #: A head is cut out this many eye distances wide, and reduced if its eyes are further apart than this many pixels.
@@ -106,7 +106,8 @@ def _describe(path: PurePosixPath, rgb: np.ndarray, labels: _Labels) -> Portrait
     if points is None:
         if not (faces := _locator().find(rgb)):
             return None
-        points, glasses = faces[0].points, faces[0].wears_glasses if glasses is None else glasses
+        face = largest(faces)
+        points, glasses = face.points, face.wears_glasses if glasses is None else glasses
     eyes = eye_centres(points)
     if (eyes < 0).any() or (eyes >= rgb.shape[1::-1]).any() or eyes[1, 0] - eyes[0, 0] < MIN_EYE_DISTANCE:
         if labels.points is None:
