@@ -4,18 +4,18 @@
 # Only `paper` holds the paper's recipe, with the values that it omits marked as ours. Elsewhere all values are ours.
 
 # The shipped model: openly licensed portraits with rendered glare.
-open:
+open: &open
   folders: {required: [], optional: [portraits, environments, backgrounds]} # what `make repro` takes
 
   view: &strip {kind: strip, width: 224, height: 96} # what the network sees: the eye strip, or the whole picture
 
   render: &render
-    bare_share: 0.04 # bare faces that get no glasses
-    clean_share: 0.1 # glasses that get no glare
-    second_light_share: 0.2 # glare from two sources
+    bare_share: 0.02 # bare faces that get no glasses
+    clean_share: 0.08 # glasses that get no glare
+    second_light_share: 0.25 # glare from two sources
     # How often each light is drawn. Neon and cross are kept out of training.
-    lights: {ring: 22, softbox: 14, strip: 5, point: 6, glow: 10, window: 8, lamps: 6, screen: 12, sky: 4,
-      environment: 13, neon: 6, cross: 6}
+    lights: {ring: 27, softbox: 14, strip: 4, point: 5, glints: 5, glow: 11, window: 7, lamps: 5, screen: 11, sky: 3,
+      environment: 10, neon: 6, cross: 6}
 
   network: &compact
     stem_stride: 2 # start at half the view's size
@@ -104,7 +104,7 @@ open:
     schedule: {<<: *schedule, length: 100}
 
   train: &train
-    schedule: {<<: *schedule, length: 14000}
+    schedule: {<<: *schedule, length: 11000, batch_size: 12, learning_rate: 0.002}
     start_from: null # a .safetensors file to go on from
     fresh_share: 1.0 # the share of samples with newly rendered glare; the rest are stored pairs
     start_scale: 0.64 # pictures start this small, and grow
@@ -115,7 +115,7 @@ open:
       weight: 0.1
       flow: 1.0
       eye: 1.0
-      eye_start: 0.9 # the share of the run before the symmetry loss
+      eye_start: 0.95 # the share of the run before the symmetry loss
       distance: robust # or squared
       branches: 0.1 # the weight of each branch's own picture
       difference: largest # of the three channels, or grey
@@ -134,7 +134,7 @@ open:
   register: {name: er2net-open} # the model's name in MLflow's registry
 
 # The whole graph in minutes, on pictures that the project draws itself.
-demo:
+demo: &demo
   folders: {required: [], optional: []}
   view: *strip
   render: *render
@@ -158,7 +158,7 @@ demo:
   register: {name: er2net-demo}
 
 # Your own pairs, with fresh glare rendered on their clean targets.
-captures:
+captures: &captures
   folders: {required: [captures], optional: [environments, backgrounds]}
   view: *strip
   render: *render
@@ -184,7 +184,7 @@ captures:
   register: {name: er2net-captures}
 
 # The printed recipe, on ReyeR or any captures in its layout.
-paper:
+paper: &paper
   folders: {required: [captures], optional: [portraits, environments, backgrounds]}
   view: {kind: whole, width: 256, height: 256}
   render: *render # ours: it puts glasses on the portraits for pretraining

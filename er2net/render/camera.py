@@ -40,14 +40,14 @@ class Camera:
         level = (np.arange(256) / 255) ** np.exp(rng.normal(-0.04, 0.12))
         level += rng.uniform(-0.25, 0.35) * level * (1 - level) * (2 * level - 1) * 2
         black = rng.uniform(0, 0.16) if rng.random() < 0.25 else 0
-        small = rng.random() < 0.33
+        small = rng.random() < 0.35
         return cls(
             balance=np.diag(cast * exposure),
             shoulder=rng.random() < 0.5,
             saturation=0 if rng.random() < 0.02 else rng.uniform(0.7, 1.15),
             tone_curve=np.round(255 * (black + (1 - black) * level)).astype(np.uint8),
             blur=rng.uniform(0.3, 0.9) if rng.random() < 0.25 else 0,
-            resolution=min(1.0, log_uniform(rng, 18, 100) / eye_distance) if small else 1.0,
+            resolution=min(1.0, log_uniform(rng, 16, 80) / eye_distance) if small else 1.0,
             enlarger=int(rng.choice([cv2.INTER_CUBIC, cv2.INTER_CUBIC, cv2.INTER_LINEAR])),
             noise=log_uniform(rng, 0.5, 5) if rng.random() < 0.6 else 0,
             noise_at=(int(rng.integers(256)), int(rng.integers(256))),

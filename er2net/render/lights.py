@@ -91,6 +91,14 @@ def _point(rng: Rng, _: Scenery) -> np.ndarray:
     return _inside(_RADIUS - rng.uniform(0.12, 0.4)) + halo
 
 
+def _glints(rng: Rng, _: Scenery) -> np.ndarray:
+    """A few small lamps or flashes close together."""
+    sheet = np.zeros((SIZE, SIZE), np.uint8)
+    for x, y in rng.integers(25, SIZE - 25, (rng.integers(1, 7), 2)).tolist():
+        cv2.ellipse(sheet, ((x, y), rng.uniform(12, 45, 2).tolist(), 0), (int(rng.integers(130, 256)),), -1)
+    return to_linear(sheet)
+
+
 def _glow(rng: Rng, _: Scenery) -> np.ndarray:
     """A lamp out of focus, or a lit wall."""
     return np.maximum(1 - _RADIUS**2, 0) ** log_uniform(rng, 0.7, 3) * _uneven(rng, 1, int(rng.integers(2, 6)))
@@ -157,6 +165,7 @@ SOURCES = {
     "softbox": Source(_softbox, (0.08, 0.45), (0.07, 1.1), tilt=0.25),
     "strip": Source(_strip, (0.1, 0.45), (0.12, 1.5), tilt=1.2),
     "point": Source(_point, (0.05, 0.2), (0.3, 6.0), tilt=3),
+    "glints": Source(_glints, (0.06, 0.2), (0.4, 4.0), tilt=3),
     "glow": Source(_glow, (0.12, 0.48), (0.1, 1.0), tilt=3),
     "window": Source(_window, (0.12, 0.5), (0.09, 1.1)),
     "lamps": Source(_lamps, (0.12, 0.5), (0.16, 2.0), tilt=0.3),

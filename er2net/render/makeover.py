@@ -12,7 +12,7 @@ _IRISES = [(0.55, 1.0, 1.6), (0.75, 1.05, 1.25), (0.8, 1.15, 0.75), (0.55, 1.15,
 
 def make_over(rng: Rng, face: np.ndarray, canvas: Canvas, points: np.ndarray, irises: np.ndarray) -> None:
     """Change a face in linear light, in place. `points` and the iris centres are in face coordinates."""
-    recolor, catchlight, shadow = rng.random(3) < (0.15, 0.4, 0.03)
+    recolor, catchlight, shadow = rng.random(3) < (0.1, 0.4, 0.03)
     if not (recolor or catchlight or shadow):
         return
     iris_color = np.array(_IRISES[rng.integers(len(_IRISES))]) * rng.uniform(1, 2.6)

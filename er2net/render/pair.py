@@ -92,10 +92,12 @@ def render_pair(rng: Rng, subject: Subject, scenery: Scenery, settings: RenderSe
     if lenses is None or rng.random() < settings.clean_share:
         return Pair(target, target, lenses is not None, "none", "none", 0.0, 0.0)
 
-    light, coating = pick(rng, settings.lights), pick_coating(rng)
+    light = pick(rng, settings.lights)
+    coating = pick_coating(rng, light)
     glare = reflect(rng, canvas, lenses, light, coating, scenery)
     if rng.random() < settings.second_light_share:
-        glare += reflect(rng, canvas, lenses, pick(rng, settings.lights), coating, scenery) * rng.uniform(0.2, 0.8)
+        second = light if rng.random() < 0.4 else pick(rng, settings.lights)
+        glare += reflect(rng, canvas, lenses, second, coating, scenery) * rng.uniform(0.3, 1)
     if frame is not None:
         glare = scaled(glare, 1 - frame)
     if rng.random() < 0.4:  # Dust and the camera's own lens spread some of the light.

@@ -54,7 +54,9 @@ class Surface:
         return blur(seen, self.defocus * scale) * colored(across, self.drift * gain, self.color * gain)
 
 
-def pick_coating(rng: Rng) -> str:
+def pick_coating(rng: Rng, light: str = "") -> str:
+    if light in ("point", "glints") and rng.random() < 0.4:  # They are bright enough to clip any colour to white.
+        return "white"
     return pick(rng, {name: share for name, (_, share) in COATINGS.items()})
 
 
@@ -70,6 +72,8 @@ def reflect(rng: Rng, canvas: Canvas, lenses: np.ndarray, light: str, coating: s
         radius, strength, tilt = source.radius, source.strength, source.tilt
     # Lights stand above or beside the camera, so reflections gather over the eye and the upper lens.
     centre = np.clip(rng.normal((0, -0.25), (0.45, 0.48)), -1, 1) * half
+    if rng.random() < 0.15:  # A light far to the side shows near the rim.
+        centre[0] = rng.choice([-1, 1]) * rng.uniform(0.55, 0.95) * half[0]
     front = _surface(rng, centre, log_uniform(rng, *radius), rng.normal(0, tilt), coating)
     surfaces = [(front, 1.0)]
     if rng.random() < 0.55:
@@ -113,7 +117,8 @@ def _coating_color(rng: Rng, coating: str) -> np.ndarray:
     color = np.array(COATINGS[coating][0]) * np.exp(rng.normal(0, 0.07 if coating == "white" else 0.2, 3))
     color /= color.max()
     # The purest reflections lie outside sRGB, and a camera then records them by lowering the weakest channel.
-    return 1 + (color - 1) * rng.uniform(0.65, 1.22)
+    purity = rng.uniform(1.15, 1.5) if rng.random() < 0.12 else rng.uniform(0.65, 1.15)
+    return 1 + (color - 1) * purity
 
 
 def _drawn(picture: np.ndarray) -> Lookup:

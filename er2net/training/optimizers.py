@@ -14,7 +14,7 @@ class Muon(torch.optim.Optimizer):
     `torch.optim.Muon` takes no kernels, and computes in bfloat16, which most CPUs only emulate.
     """
 
-    def __init__(self, kernels: Iterable[nn.Parameter], momentum: float = 0.95, weight_decay: float = 0.02) -> None:
+    def __init__(self, kernels: Iterable[nn.Parameter], momentum: float = 0.95, weight_decay: float = 0.1) -> None:
         super().__init__(kernels, {"lr": 0.0, "momentum": momentum, "weight_decay": weight_decay})
 
     @torch.no_grad()
