@@ -94,7 +94,7 @@ class Analysis:
             chosen, glare = strength > 0 and (faces is None or number in faces), finding.glare
             status: FaceStatus = "no_glare" if chosen else "skipped"
             guessed = False
-            if chosen and glare and (patch := photo.patch(glare.window, glare.delta * strength)).changed.any():
+            if chosen and glare and (patch := photo.patch(glare.window, glare.delta, strength)).changed.any():
                 patches.append(patch)
                 status, guessed = "cleaned", glare.guessed
             results.append(

@@ -13,11 +13,18 @@ from pathlib import Path
 from er2net.errors import Er2netError
 
 EXIT_REFUSED, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED = 2, 130, 141
+LIBRARY_DEFAULTS = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",  # By default a stopped server costs minutes.
+    "OPENBLAS_NUM_THREADS": "1",  # The matrices are tiny, and its threads spin while the photos wait.
+    "PILLOW_BLOCKS_MAX": "8",  # Blocks of 16 MB that one photo hands on to the next.
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     _quieten()
+    for name, value in LIBRARY_DEFAULTS.items():
+        os.environ.setdefault(name, value)
     try:
         return arguments.run(arguments)
     except BrokenPipeError:
@@ -117,4 +124,3 @@ def _quieten() -> None:
         logging.getLogger(name).disabled = True
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")  # By default a stopped server costs minutes.

@@ -19,6 +19,7 @@ from er2net.files import sha256
 from er2net.locator import Face, Locator
 from er2net.model_address import MODEL_FILE, model_file
 from er2net.photo import Photo
+from er2net.photo.colour import any_channel
 from er2net.runtime import SHIPPED
 from er2net.view import Window
 
@@ -84,15 +85,14 @@ class GlareRemover:
         correction = self.corrector.correct(photo.read(window), face.eyes - (columns.start, rows.start))
         if not np.isfinite(correction.delta).all():
             raise Er2netError("the model gave values that are not finite")
-        own = _own_pixels(correction.delta.any(2), window, faces, index)
-        left, top, width, height = cv2.boundingRect(own.view(np.uint8))
+        delta = correction.delta
+        _spare_neighbours(delta, window, faces, index)
+        left, top, width, height = cv2.boundingRect(any_channel(delta).view(np.uint8))
         if not width:
-            return Finding(face, True, leftover=bool(correction.leftover))
-        box = slice(top, top + height), slice(left, left + width)
-        top, left = top + rows.start, left + columns.start
-        window = slice(top, top + height), slice(left, left + width)
-        glare = Glare(window, correction.delta[box] * own[box][..., None], bool(correction.guessed))
-        return Finding(face, True, glare, bool(correction.leftover))
+            return Finding(face, True, leftover=correction.leftover)
+        delta, top, left = delta[top : top + height, left : left + width].copy(), top + rows.start, left + columns.start
+        glare = Glare((slice(top, top + height), slice(left, left + width)), delta, correction.guessed)
+        return Finding(face, True, glare, correction.leftover)
 
 
 def _marked_eyes(eyes: ArrayLike | None, shape: tuple[int, int]) -> list[np.ndarray]:
@@ -113,24 +113,20 @@ def _same_face(first: np.ndarray, second: np.ndarray) -> bool:
     return bool(np.linalg.norm(first.mean(0) - second.mean(0)) < reach)
 
 
-def _own_pixels(touched: np.ndarray, window: Window, faces: Sequence[Face], index: int) -> np.ndarray:
-    """Clear the pixels that lie nearer another face's eyes, so that none is corrected twice or on a neighbour."""
-    if len(faces) == 1 or not touched.any():
-        return touched
-    rows, columns = np.nonzero(touched)
-    points = (columns + window[1].start) + 1j * (rows + window[0].start)
-    own = _remoteness(points, faces[index].eyes)
-    middle, radius = points.mean(), np.abs(points - points.mean()).max()
+def _spare_neighbours(delta: np.ndarray, window: Window, faces: Sequence[Face], index: int) -> None:
+    """Zero what lies nearer another face's eyes, so that no pixel is corrected twice or on someone else."""
+    y, x = (np.arange(span.start, span.stop, dtype=np.float32) for span in window)
+    own, eyes = None, faces[index].eyes
+    bound = _remoteness(x[[0, -1]], y[[0, -1]], eyes, np.maximum).max()
     for other, face in enumerate(faces):
-        nearest = _remoteness(middle, face.eyes) - radius / eye_distance(face.eyes)
-        if other != index and nearest <= own.max():
-            theirs = _remoteness(points, face.eyes)
-            lost = theirs <= own if other < index else theirs < own
-            touched[rows[lost], columns[lost]] = False
-    return touched
+        nearest_x, nearest_y = face.eyes[:, 0].clip(x[0], x[-1]), face.eyes[:, 1].clip(y[0], y[-1])
+        if other != index and _remoteness(nearest_x, nearest_y, face.eyes).min() <= bound:
+            own = _remoteness(x, y, eyes) if own is None else own
+            theirs = _remoteness(x, y, face.eyes)
+            delta[theirs <= own if other < index else theirs < own] = 0
 
 
-def _remoteness(points: np.ndarray, eyes: np.ndarray) -> np.ndarray:
-    """From points, as x + iy, to the nearer eye, in that face's eye distances."""
-    left, right = eyes @ (1, 1j)
-    return np.minimum(np.abs(points - left), np.abs(points - right)) / abs(right - left)
+def _remoteness(x: np.ndarray, y: np.ndarray, eyes: np.ndarray, pick: np.ufunc = np.minimum) -> np.ndarray:
+    """The square distance from each point of a grid to the nearer eye, in that face's eye distances."""
+    left, right = ((x - eye_x) ** 2 + (y[:, None] - eye_y) ** 2 for eye_x, eye_y in eyes.tolist())
+    return pick(left, right) / eye_distance(eyes) ** 2

@@ -14,7 +14,7 @@ from test_photo_samples import EYES, bare_face, scene, tagged, with_pillow, writ
 from er2net import GlareRemover, Photo
 from er2net.batch.budget import Budget
 from er2net.batch.outputs import RECORD
-from er2net.cli import main
+from er2net.cli import LIBRARY_DEFAULTS, main
 
 MARKED = ["--eyes", ",".join(map(str, EYES))]
 
@@ -23,7 +23,8 @@ MARKED = ["--eyes", ",".join(map(str, EYES))]
 def clean(tmp_path, monkeypatch, capsys):
     """Run `er2net clean ... -o out --json` in an empty folder, and return its reports."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+    for name, value in LIBRARY_DEFAULTS.items():
+        monkeypatch.setenv(name, value)  # So that they do not outlast the test.
     write_model(tmp_path / "model.onnx")
 
     def run(*arguments, marked=True):

@@ -162,6 +162,13 @@ def test_tiff_keeps_its_text_and_spare_channels_but_not_stale_layers():
     assert 37724 not in page.tags and "layers" in notes
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_tiff_keeps_an_iptc_block_that_is_typed_as_numbers(order):
+    iptc = b"\x1c\x02\x78\x00\x07caption"
+    tag = 33723, "I", 3, struct.unpack(f"{order}3I", iptc), True
+    assert iptc in rewritten(with_tifffile(scene(), byteorder=order, extratags=[tag]))
+
+
 def test_jpeg_compressed_tiff_loses_nothing_more():
     photo = Photo.from_bytes(with_tifffile(scene(), compression="jpeg"))
     assert np.abs(photo.rgb().astype(int) - scene()).mean() < 3

@@ -119,7 +119,7 @@ class OutputFolder:
     def publish(self, name: Path, file: BinaryIO, source: Source, recipe: str, report: dict[str, Any]) -> None:
         """Make the content of `file` appear at `name`, whole or not at all."""
         file.seek(0)
-        key, digest = self.key(name), hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        key, digest = self.key(name), hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         row = key, digest, source.place, source.content, recipe, json.dumps(report)
         with self._locked() as database:
             self.replaceable(name, source)

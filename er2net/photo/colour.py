@@ -1,11 +1,11 @@
 """Between a photo's own channels and the RGB that the networks see. Values stay in the photo's colour space."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
 from er2net.photo.raster import CHANNELS, Colour
-
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def to_8_bits(pixels: np.ndarray) -> np.ndarray:
@@ -22,20 +22,26 @@ def to_rgb(pixels: np.ndarray, colour: Colour) -> np.ndarray:
     spread = cv2.cvtColor(first, cv2.COLOR_GRAY2RGB)
     if colour == "grey":
         return spread
-    return cv2.multiply(~pixels[..., :3], ~spread, scale=1 / np.iinfo(pixels.dtype).max)
+    return cv2.multiply(~pixels[..., :3], cv2.bitwise_not(spread), scale=1 / np.iinfo(pixels.dtype).max)
 
 
-def add_rgb(pixels: np.ndarray, colour: Colour, delta: np.ndarray) -> np.ndarray:
-    """A copy of `pixels` whose RGB has moved by `delta`, in units of white. Other channels stay as they are."""
+def any_channel(values: np.ndarray) -> np.ndarray:
+    """`values.any(2)`, which NumPy does ten times slower."""
+    return reduce(np.logical_or, np.moveaxis(values != 0, 2, 0))
+
+
+def add_rgb(pixels: np.ndarray, colour: Colour, delta: np.ndarray, strength: float) -> np.ndarray:
+    """A copy of `pixels` whose RGB has moved by `strength * delta`, in units of white. Other channels stay."""
     white, channels = np.iinfo(pixels.dtype).max, CHANNELS[colour]
-    values = pixels[..., :channels].astype(np.float32) / white
+    values = pixels[..., :channels]
     if colour == "cmyk":
-        values = np.where(delta.any(2, keepdims=True), _add_to_inks(values, delta), values)
-    else:
-        values += delta if colour == "rgb" else delta @ _LUMA[:, None]
-    result = pixels.copy()
-    result[..., :channels] = np.rint(values.clip(0, 1) * white)
-    return result
+        inks = values.astype(np.float32) / white
+        delta, strength = (_add_to_inks(inks, delta * strength) - inks) * any_channel(delta)[..., None], 1
+    elif colour == "grey":
+        delta = cv2.cvtColor(delta, cv2.COLOR_RGB2GRAY)
+    depth = cv2.CV_8U if pixels.dtype == np.uint8 else cv2.CV_16U
+    moved = cv2.addWeighted(values, 1, delta, strength * white, 0, dtype=depth)  # It rounds and clamps.
+    return np.dstack([moved, pixels[..., channels:]]) if pixels.shape[2] > channels else np.atleast_3d(moved)
 
 
 def _add_to_inks(inks: np.ndarray, delta: np.ndarray) -> np.ndarray:

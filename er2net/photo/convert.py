@@ -12,7 +12,7 @@ from tifftools import TifftoolsError
 
 from er2net.photo.colour import to_8_bits, to_rgb
 from er2net.photo.formats import Format
-from er2net.photo.orientation import upright_view
+from er2net.photo.orientation import turned
 from er2net.photo.pillow import to_pillow
 from er2net.photo.raster import Metadata, Raster
 from er2net.photo.tags import upright_exif
@@ -20,7 +20,7 @@ from er2net.photo.tags import upright_exif
 
 def convert(raster: Raster, format: Format) -> Raster:
     """The result stands upright, since viewers disagree about the orientation tag outside JPEG."""
-    pixels, losses = upright_view(raster.pixels, raster.orientation), [*raster.losses, *raster.conversion_losses]
+    pixels, losses = turned(raster.pixels, raster.orientation), [*raster.losses, *raster.conversion_losses]
     metadata, colour = _upright_metadata(raster, losses), raster.colour
     if pixels.dtype == np.uint16 and not format.has_16_bits:
         pixels = to_8_bits(pixels)
@@ -39,7 +39,7 @@ def convert(raster: Raster, format: Format) -> Raster:
         if alpha.min() < white:
             ink = values if colour == "cmyk" else ~values
             ink = cv2.multiply(ink, alpha.repeat(ink.shape[2], 2), scale=1 / white).reshape(ink.shape)
-            values = ink if colour == "cmyk" else ~ink
+            values = ink if colour == "cmyk" else cv2.bitwise_not(ink).reshape(ink.shape)
             losses.append("transparent parts were laid on white")
         alpha = None
     if alpha is None:

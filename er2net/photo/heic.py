@@ -31,7 +31,7 @@ def measure(file: BinaryIO) -> Size:
     heif = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     if len(heif) > 1:
         raise Er2netError(ONLY_STILLS)
-    return Size(*heif.size, 8)  # The codecs keep planar copies.
+    return Size(heif.size[0], heif.size[1], 8)  # The codecs keep planar copies.
 
 
 def decode(data: bytes) -> Raster:

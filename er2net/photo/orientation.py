@@ -28,10 +28,21 @@ def upright_view(pixels: np.ndarray, orientation: int) -> np.ndarray:
     return (pixels.swapaxes(0, 1) if transposed else pixels)[::rows, ::columns]
 
 
-def upright_rgb(rgb: np.ndarray, orientation: int) -> np.ndarray:
-    """The same as a contiguous array. OpenCV makes it several times faster than NumPy."""
+def stored_view(upright: np.ndarray, orientation: int) -> np.ndarray:
+    """The inverse of `upright_view`."""
+    return upright_view(upright, inverse(orientation))
+
+
+def inverse(orientation: int) -> int:
+    return {6: 8, 8: 6}.get(orientation, orientation)
+
+
+def turned(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """`upright_view` as a contiguous array. OpenCV makes it several times faster than NumPy, for up to 4 channels."""
+    if orientation == 1 or pixels.shape[2] > 4:
+        return np.ascontiguousarray(upright_view(pixels, orientation))
     transposed, rows, columns = _TURNS[orientation]
-    rgb = cv2.transpose(rgb) if transposed else rgb
+    result = cv2.transpose(pixels) if transposed else pixels
     if (rows, columns) in _FLIP_CODES:
-        rgb = cv2.flip(rgb, _FLIP_CODES[rows, columns], rgb if transposed else None)
-    return np.ascontiguousarray(rgb)
+        result = cv2.flip(result, _FLIP_CODES[rows, columns], result if transposed else None)
+    return np.atleast_3d(result)

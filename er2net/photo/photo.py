@@ -7,15 +7,16 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import BinaryIO, Self
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from er2net.errors import Er2netError
 from er2net.files import atomic
 from er2net.photo import formats
-from er2net.photo.colour import add_rgb, to_8_bits, to_rgb
+from er2net.photo.colour import add_rgb, any_channel, to_8_bits, to_rgb
 from er2net.photo.formats import Format
-from er2net.photo.orientation import upright_rgb, upright_view
+from er2net.photo.orientation import inverse, stored_view, turned, upright_view
 from er2net.photo.pillow import from_pillow, save_options, to_pillow
 from er2net.photo.raster import Metadata, Raster, layout
 from er2net.photo.reading import naming, open_file, read
@@ -36,7 +37,7 @@ class Photo:
     """Immutable. Coordinates are always those of the upright picture."""
 
     raster: Raster = field(repr=False)
-    #: None for a photo that did not come from a file.
+    #: The format that it fits without conversion, if one is known.
     format: Format | None = None
     path: Path | None = None
     #: The file's bytes, for as long as no pixel has changed.
@@ -81,27 +82,30 @@ class Photo:
 
     def rgb(self) -> np.ndarray:
         """The whole picture as read-only (H, W, 3) uint8."""
-        rgb = upright_rgb(to_rgb(to_8_bits(self.raster.pixels), self.raster.colour), self.raster.orientation).view()
+        rgb = turned(to_rgb(to_8_bits(self.raster.pixels), self.raster.colour), self.raster.orientation).view()
         rgb.flags.writeable = False
         return rgb
 
     def read(self, window: Window) -> np.ndarray:
         """A window as float32 RGB from 0 to 1, with the photo's full precision."""
-        return to_rgb(self.pixels[window], self.raster.colour).astype(np.float32, order="C") / self.raster.white
+        return np.divide(to_rgb(self._cut(window), self.raster.colour), self.raster.white, dtype=np.float32)
 
-    def patch(self, window: Window, delta: np.ndarray) -> Patch:
-        """What a window becomes when `delta` is added to what `read` gives."""
-        before = self.pixels[window]
-        after = add_rgb(before, self.raster.colour, delta)
-        return Patch(window, after, (after != before).any(2))
+    def patch(self, window: Window, delta: np.ndarray, strength: float = 1.0) -> Patch:
+        """What a window becomes when `strength * delta` is added to what `read` gives."""
+        before = self._cut(window)
+        after = add_rgb(before, self.raster.colour, delta, strength)
+        return Patch(window, after, any_channel(after != before))
 
     def patched(self, patches: Sequence[Patch]) -> Self:
         if not any(patch.changed.any() for patch in patches):
             return self
-        pixels = self.raster.pixels.copy()
-        upright = upright_view(pixels, self.raster.orientation)
+        pixels, orientation = self.raster.pixels.copy(), self.raster.orientation
         for patch in patches:
-            np.copyto(upright[patch.window], patch.pixels, where=patch.changed[..., None])
+            target = stored_view(upright_view(pixels, orientation)[patch.window], orientation)
+            new, mask = (
+                turned(part, inverse(orientation)) for part in (patch.pixels, patch.changed[..., None].view(np.uint8))
+            )
+            target[:] = np.atleast_3d(cv2.copyTo(new, mask, target.copy()))
         return replace(self, raster=replace(self.raster, pixels=pixels), original=None)
 
     def layer(self, patches: Sequence[Patch]) -> "Photo":
@@ -113,7 +117,9 @@ class Photo:
             part[patch.changed, :channels] = patch.pixels[patch.changed, :channels]
             part[patch.changed, channels] = patch.pixels[patch.changed, channels] if raster.alpha else raster.white
         metadata = Metadata(icc=raster.metadata.icc, dpi=raster.metadata.dpi)
-        return Photo(Raster(pixels, raster.colour, raster.alpha or "straight", metadata=metadata), path=self.path)
+        layer = Raster(pixels, raster.colour, raster.alpha or "straight", metadata=metadata)
+        fits_png = layer.colour in formats.PNG.colours and layer.alpha == "straight"
+        return Photo(layer, formats.PNG if fits_png else None, self.path)
 
     def to_pillow(self) -> Image.Image:
         """An upright 8-bit image, with the ICC profile, EXIF, XMP and DPI in its `info`."""
@@ -148,6 +154,9 @@ class Photo:
         except Exception as error:  # The encoders' errors share no base class.
             raise Er2netError(f"cannot be written as {target.name} ({error})") from error
         return raster.losses
+
+    def _cut(self, window: Window) -> np.ndarray:
+        return turned(stored_view(self.pixels[window], self.raster.orientation), self.raster.orientation)
 
     def _converted(self, format: Format) -> Raster:
         from er2net.photo.convert import convert  # Its libraries would slow every start.

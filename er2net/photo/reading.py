@@ -66,4 +66,4 @@ def _decoding(format: Format) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise Er2netError(_TOO_MANY_PIXELS) from error
     except Exception as error:  # The decoders' errors share no base class.
-        raise Er2netError(f"damaged or truncated {format.name} file ({str(error).strip()})") from error
+        raise Er2netError(f"truncated, damaged or unsupported {format.name} file ({str(error).strip()})") from error

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 import tifftools
 from tifftools import Datatype, Tag
@@ -45,17 +45,23 @@ def _readable(directory: Mapping[str, Any], skipped: set[int] = _STORAGE) -> dic
     return {"tags": {code: tag for code, tag in tags.items() if tag.get("ifds", True)}, "path_or_fobj": False}
 
 
-def to_exif(tags: Tags) -> bytes | None:
+def byte_order(data: bytes | None) -> Literal["<", ">"]:
+    """Tags must keep their byte order: IPTC blocks and maker notes are raw bytes that rely on it."""
+    return ">" if data and data.startswith(b"MM") else "<"
+
+
+def to_exif(tags: Tags, order: str) -> bytes | None:
     if not tags:
         return None
     file = io.BytesIO()
-    tifftools.write_tiff([{"tags": tags}], file, ifdsFirst=True)
+    tifftools.write_tiff([{"tags": tags}], file, bigEndian=order == ">", ifdsFirst=True)
     return file.getvalue()
 
 
 def upright_exif(exif: bytes) -> bytes | None:
     """The block without its orientation, and without the thumbnail, which would now lie on its side."""
-    return to_exif({code: tag for code, tag in read_tags(exif).items() if code != Tag.Orientation.value})
+    tags = {code: tag for code, tag in read_tags(exif).items() if code != Tag.Orientation.value}
+    return to_exif(tags, byte_order(exif))
 
 
 def copy_with_tags(source: BinaryIO, tags: Tags, target: BinaryIO) -> None:

@@ -13,7 +13,7 @@ from er2net.errors import Er2netError
 from er2net.photo.formats import IS_RAW
 from er2net.photo.orientation import known_orientation
 from er2net.photo.raster import CHANNELS, LOST_PALETTE, ONLY_STILLS, Alpha, Colour, Metadata, Raster, Size
-from er2net.photo.tags import Tags, bytes_tag, copy_with_tags, read_tags, tag_bytes, to_exif
+from er2net.photo.tags import Tags, byte_order, bytes_tag, copy_with_tags, read_tags, tag_bytes, to_exif
 
 _ORIENTATION, _XMP, _IPTC, _PHOTOSHOP, _ICC, _LAYERS, _DNG_VERSION = 274, 700, 33723, 34377, 34675, 37724, 50706
 _PHOTOMETRICS = {"grey": PHOTOMETRIC.MINISBLACK, "rgb": PHOTOMETRIC.RGB, "cmyk": PHOTOMETRIC.SEPARATED}
@@ -47,9 +47,10 @@ def decode(data: bytes) -> Raster:
     losses += [LOST_PALETTE] if page.photometric == PHOTOMETRIC.PALETTE else []
     extras = (*page.extrasamples, *[EXTRASAMPLE.UNSPECIFIED] * pixels.shape[2])[: pixels.shape[2] - CHANNELS[colour]]
     compression = page.compression if page.compression in _KEPT_COMPRESSIONS else COMPRESSION.ADOBE_DEFLATE
+    exif_tags = {code: tag for code, tag in tags.items() if code not in (_XMP, _IPTC, _PHOTOSHOP, _ICC)}
     metadata = Metadata(
         icc=tag_bytes(tags.get(_ICC)),
-        exif=to_exif({code: tag for code, tag in tags.items() if code not in (_XMP, _IPTC, _PHOTOSHOP, _ICC)}),
+        exif=to_exif(exif_tags, byte_order(data)),
         xmp=tag_bytes(tags.get(_XMP)),
         dpi=_dpi(page),
     )
@@ -59,7 +60,7 @@ def decode(data: bytes) -> Raster:
         _ALPHAS.get(extras[0]) if extras else None,
         known_orientation(tags[_ORIENTATION]["data"][0] if _ORIENTATION in tags else None),
         metadata,
-        native={"tags": tags, "compression": compression, "extras": extras},
+        native={"tags": tags, "compression": compression, "extras": extras, "order": byte_order(data)},
         losses=tuple(losses),
     )
 
@@ -73,6 +74,7 @@ def encode(raster: Raster, file: BinaryIO) -> None:
             raster.pixels[..., 0] if raster.pixels.shape[2] == 1 else raster.pixels,
             photometric=_PHOTOMETRICS[raster.colour],
             planarconfig="contig",
+            byteorder=native["order"],
             extrasamples=native["extras"],
             compression=native["compression"],
             predictor=native["compression"] not in (COMPRESSION.NONE, COMPRESSION.PACKBITS),
@@ -127,4 +129,9 @@ def _settings_for(raster: Raster) -> dict[str, Any]:
     if metadata.xmp:
         tags[_XMP] = bytes_tag(metadata.xmp, Datatype.BYTE)
     extras = [EXTRASAMPLE.UNASSALPHA] if raster.alpha else []
-    return {"tags": tags, "compression": COMPRESSION.ADOBE_DEFLATE, "extras": extras}
+    return {
+        "tags": tags,
+        "compression": COMPRESSION.ADOBE_DEFLATE,
+        "extras": extras,
+        "order": byte_order(metadata.exif),
+    }
