@@ -53,15 +53,18 @@ def half(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
-def move(glare: np.ndarray, clean: np.ndarray, motion: np.ndarray) -> np.ndarray:
-    """`clean` laid on `glare`. Along the edge that `clean` did not see, `glare` shows through."""
-    if np.array_equal(motion, IDENTITY) and glare.shape == clean.shape:
-        return clean
-    moved = cv2.warpAffine(clean, motion, glare.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * np.subtract(clean.shape[1::-1], 1)
+def move(image: np.ndarray, motion: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if np.array_equal(motion, IDENTITY) and image.shape == shape:
+        return image
+    return cv2.warpAffine(image, motion, shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+
+def fill_unseen(target: np.ndarray, glare: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A target that `matrix` cut from a photo of `shape`, with `glare` along the edge that the photo did not see."""
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * np.subtract(shape[1::-1], 1)
     unseen = np.ones(glare.shape[:2], np.uint8)
-    cv2.fillConvexPoly(unseen, transform(corners, motion).round().astype(np.int32), 0)
-    return cv2.copyTo(glare, unseen, moved)
+    cv2.fillConvexPoly(unseen, transform(corners, matrix).round().astype(np.int32), 0)
+    return cv2.copyTo(glare, unseen, target.copy())
 
 
 def shift_share(motion: np.ndarray, shape: tuple[int, ...]) -> float:

@@ -10,12 +10,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cv2
 from tqdm import tqdm
 
+from er2net.errors import Er2netError
 from er2net.files import sha256
 
-#: More threads would hold too many decoded photos at once.
-THREADS = min(4, os.cpu_count() or 1)
+#: One more than the cores covers the waits for the interpreter. More than 4 would hold too many photos at once.
+THREADS = min(4, (os.cpu_count() or 1) + 1)
 _BATCH = 64
 _PACKAGE = Path(__file__).parents[1]
 
@@ -43,6 +45,16 @@ class Cache:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Result]:
         """The results in order. Once all are read, other entries are erased: a removed face does not linger here."""
+        threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)  # The pairs already fill the cores.
+        try:
+            yield from self._run(jobs)
+        except sqlite3.DatabaseError as error:
+            raise Er2netError(f"{self.path}: {error}. It is only a cache, and can be deleted.") from error
+        finally:
+            cv2.setNumThreads(threads)
+
+    def _run(self, jobs: Sequence[Job]) -> Iterator[Result]:
         keys = [hashlib.sha256(json.dumps([self._code, job.key]).encode()).hexdigest() for job in jobs]
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with (

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from er2net.captures.align import FACE_SIZE, IDENTITY, face_matrix, move
+from er2net.captures.align import FACE_SIZE, IDENTITY, face_matrix, fill_unseen, move
 from er2net.captures.cache import Cache, Job, Result
 from er2net.captures.colour import NO_TRANSFER, apply_transfer, fit_transfer, outside_glare
 from er2net.captures.intake import Intake
@@ -74,11 +74,17 @@ def worst_pairs(pack: Pack, count: int = 8) -> np.ndarray:
 def _correct(
     originals: Originals, eyes: np.ndarray, motion: np.ndarray, view: View, threshold: float, exact: bool
 ) -> Result:
-    photos = [photo.rgb for photo in originals.read()]
-    matrix = view.matrix(eyes, photos[0].shape)
-    glare, clean = _cut(photos[0], photos[1], motion, matrix, view.size)
-    transfer = NO_TRANSFER if exact else _fit(photos[0], photos[1], motion, eyes, view, threshold)
+    matrix = view.matrix(eyes, originals.size[::-1])
+    # Twice the view's detail is kept, so that moving the target does not soften it.
+    photos = originals.read(1 if exact else 0.5 / np.linalg.norm(matrix[:, :2], axis=0).max())
+    reduce, enlarge = photos[0].matrix, cv2.invertAffineTransform(photos[0].matrix)
+    matrix, motion = compose(matrix, enlarge), compose(reduce, compose(motion, enlarge))
+    eyes = transform(eyes, reduce)
+    glare, clean = _cut(photos[0].rgb, photos[1].rgb, motion, matrix, view.size)
+    transfer = NO_TRANSFER if exact else _fit(photos[0].rgb, photos[1].rgb, motion, eyes, view, threshold)
     matched = apply_transfer(clean, transfer, glare)
+    if not np.array_equal(motion, IDENTITY):
+        matched = fill_unseen(matched, glare, compose(matrix, motion), photos[1].rgb.shape)
     mask = outside_glare(glare, matched, threshold)
     count = 3 * max(1, np.count_nonzero(mask))
     before, after = (cv2.norm(glare, image, cv2.NORM_L2SQR, mask) / count for image in (clean, matched))
@@ -89,11 +95,11 @@ def _correct(
 def _cut(
     glare: np.ndarray, clean: np.ndarray, motion: np.ndarray, matrix: np.ndarray, size: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Both views. The target is moved at the photo's own size first, so that one filter shrinks the two alike."""
+    """Both views. The target is moved before it is shrunk, so that one filter treats the two alike."""
     if not np.array_equal(motion, IDENTITY):
         rows, columns = footprint(matrix, size, glare.shape, margin=8)
         glare, matrix = glare[rows, columns], compose(matrix, shift(columns.start, rows.start))
-        clean = move(glare, clean, compose(shift(-columns.start, -rows.start), motion))
+        clean = move(clean, compose(shift(-columns.start, -rows.start), motion), glare.shape)
     return warp(glare, matrix, size), warp(clean, matrix, size)
 
 

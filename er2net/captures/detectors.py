@@ -60,13 +60,13 @@ def face_alignment_files(settings: LandmarkSettings) -> list[Path]:
 
 
 def _load_locator(folder: Path) -> Finder:
-    from er2net.locator import Locator
+    from er2net.locator import Locator, largest
 
     locator = Locator.load(folder, threads=1)
 
     def find(photo: np.ndarray, eyes: np.ndarray | None) -> np.ndarray | None:
         faces = locator.find(photo) if eyes is None else [locator.describe(photo, eyes)]
-        return faces[0].points if faces else None
+        return largest(faces).points if faces else None
 
     return find
 

@@ -35,9 +35,8 @@ def add_landmarks(intake: Intake, work: Path, settings: LandmarkSettings, locato
             None if row.points_known else detector,
             row.origin == RENDERED,
         )
-        size = np.array(row.input_size.split("x"), int)
         key = [originals.hashes, listed.tolist(), finder and finder.key, exact]
-        jobs.append(Job(key, partial(_examine, originals, size, np.array(row.motion), listed, finder, exact)))
+        jobs.append(Job(key, partial(_examine, originals, np.array(row.motion), listed, finder, exact)))
     faults, motions, changes = {}, pairs.motion.tolist(), np.zeros(len(pairs))
     for index, (values, _) in enumerate(cache.run(jobs)):
         if "fault" in values:
@@ -53,7 +52,6 @@ def add_landmarks(intake: Intake, work: Path, settings: LandmarkSettings, locato
 
 def _examine(
     originals: Originals,
-    size: np.ndarray,
     motion: np.ndarray,
     points: np.ndarray,
     detector: Detector | None,
@@ -61,7 +59,7 @@ def _examine(
 ) -> Result:
     """`points` are in pixels of the input. With a `detector` they are NaN, or stand only for their centres."""
     eyes = None if np.isnan(points).any() else eye_centres(points)
-    photos = None
+    size, photos = np.array(originals.size), None
     if detector and (eyes is None or _plausible(eyes, size)):
         photos = originals.read(size.max() / _SEARCH_SIDE if eyes is None else _reduction(eyes))
         to_target = compose(photos[1].matrix, cv2.invertAffineTransform(motion))
@@ -90,7 +88,7 @@ def _compare_faces(glare: Reduced, clean: Reduced, motion: np.ndarray, eyes: np.
     face = warp(glare.rgb, compose(matrix, enlarge), FACE_SIZE)
     target = warp(clean.rgb, compose(matrix, compose(motion, enlarge)), FACE_SIZE)
     rest = estimate_motion(face, target)
-    target = move(face, target, rest)
+    target = move(target, rest, face.shape)
     transfer = fit_transfer(half(face), half(target), threshold=10)
     change = eye_change(face[EYE_BAND], apply_transfer(target[EYE_BAND], transfer, face[EYE_BAND]))
     return compose(to_photo(rest, matrix), motion), change

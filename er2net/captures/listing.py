@@ -15,13 +15,14 @@ from er2net.eyes import MIRROR, POINT_COLUMNS, eye_centres, typical_points
 
 CENTRE_COLUMNS = ["eye0_x", "eye0_y", "eye1_x", "eye1_y"]
 TEXT_COLUMNS = ["person", "split", "light", "glasses"]
+_NO, _YES = {"no", "n", "false", "none"}, {"1", "1.0", "yes", "y", "true", ""}
 #: Further columns carry this prefix until they are packed, so that they cannot collide with a stage's own.
 EXTRA = "csv_"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d\d?)?")
 
 
 def read_listing(root: Path, files: list[str]) -> pd.DataFrame:
-    """A row for each of `files`: `listed`, the text columns, `points_known`, the points or NaN, and any extras."""
+    """A row for each of `files`: `listed`, `TEXT_COLUMNS` (`glasses` as a flag), `points_known`, the points or NaN, and any extras."""
     path = next((path for path in sorted(root.iterdir()) if path.name.lower() == "captures.csv"), None)
     table = read_table(path, ["file"]) if path else pd.DataFrame({"file": []}, dtype=str)
     path = path or root / "captures.csv"
@@ -32,7 +33,11 @@ def read_listing(root: Path, files: list[str]) -> pd.DataFrame:
     listing = pd.concat([listing, _points(table, path), extras.apply(_typed).add_prefix(EXTRA)], axis=1)
     listing = listing.reindex(lines).reset_index(drop=True)
     listing[TEXT_COLUMNS] = listing[TEXT_COLUMNS].astype(object).fillna("").astype(str)
-    return listing.assign(points_known=listing.points_known.eq(True), listed=np.array(lines) >= 0)
+    return listing.assign(
+        glasses=_wears_glasses(listing.glasses),
+        points_known=listing.points_known.eq(True),
+        listed=np.array(lines) >= 0,
+    )
 
 
 def _match_lines(table: pd.DataFrame, files: list[str], path: Path) -> list[int]:
@@ -75,6 +80,12 @@ def _splits(table: pd.DataFrame, path: Path) -> list[str]:
         if cell and fold(cell) not in SPLIT_NAMES:
             raise Er2netError(f"{path}, line {line}: split is {cell!r}, not train, val or test")
     return [SPLIT_NAMES.get(fold(cell), "") for cell in cells]
+
+
+def _wears_glasses(column: pd.Series) -> pd.Series:
+    """True unless a cell says no. In a column that names or numbers the frames, 0 is just another frame."""
+    cells, zeros = column.map(fold), {"0", "0.0"}
+    return ~cells.isin(_NO | zeros if set(cells) <= _NO | _YES | zeros else _NO)
 
 
 def _points(table: pd.DataFrame, path: Path) -> pd.DataFrame:

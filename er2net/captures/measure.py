@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from er2net.captures.align import IDENTITY, estimate_motion, half, move, shift_share, to_photo
+from er2net.captures.align import IDENTITY, estimate_motion, fill_unseen, half, move, shift_share, to_photo
 from er2net.captures.colour import apply_transfer, fit_transfer, largest_channel
 from er2net.captures.photos import Reduced, read_reduced, stored_size
 from er2net.errors import Er2netError
@@ -53,7 +53,9 @@ def measure_pair(paths: dict[str, Path], max_megapixels: float, exact: bool) -> 
         return values | {"motion": IDENTITY.tolist()}
     glare, clean = small["input"].rgb, small["target"].rgb
     motion = estimate_motion(glare, clean)
-    brighter, darker = _changes(glare, move(glare, clean, motion))
+    clean = move(clean, motion, glare.shape)
+    clean = apply_transfer(clean, fit_transfer(half(glare), half(clean), 2 * _NOISE), glare)
+    brighter, darker = _changes(glare, fill_unseen(clean, glare, motion, glare.shape))
     cells = [cv2.resize(change, (_GRID, _GRID), interpolation=cv2.INTER_AREA) for change in (brighter, darker)]
     both = np.sort(np.minimum(*cells), axis=None)[:-_EYE_CELLS]
     light, dark = (cv2.norm(change, cv2.NORM_L2SQR) for change in (brighter, darker))
@@ -75,13 +77,12 @@ def _thumbnail(path: Path, max_megapixels: float) -> Reduced:
 
 
 def _changes(glare: np.ndarray, clean: np.ndarray) -> list[np.ndarray]:
-    """How much brighter and how much darker the input is than its aligned target, in levels.
+    """How much brighter and how much darker the input is than its matched target, in levels.
 
     Glare only brightens, a swapped pair only darkens, and movement does both. Broad changes of lighting are left out.
     """
     border = 1 + min(glare.shape[:2]) // 64
     glare, clean = glare[border:-border, border:-border], clean[border:-border, border:-border]
-    clean = apply_transfer(clean, fit_transfer(half(glare), half(clean), 2 * _NOISE), glare)
     glare, clean = cv2.GaussianBlur(glare, (5, 5), 1), cv2.GaussianBlur(clean, (5, 5), 1)
     broad = max(glare.shape[:2]) // 4 | 1
     changes = []

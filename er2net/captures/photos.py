@@ -29,14 +29,16 @@ class Reduced(NamedTuple):
 
 
 class Originals(NamedTuple):
-    """The input's and the target's paths, and the hashes that `validate` took."""
+    """The input's and the target's paths, and the hashes and the upright width and height that `validate` took."""
 
     paths: tuple[Path, Path]
     hashes: tuple[str, str]
+    size: tuple[int, int]
 
     @classmethod
     def of(cls, row: Any, root: Path = Path()) -> Self:
-        return cls((root / row.input, root / row.target), (row.input_sha256, row.target_sha256))
+        width, height = map(int, row.input_size.split("x"))
+        return cls((root / row.input, root / row.target), (row.input_sha256, row.target_sha256), (width, height))
 
     def read(self, reduction: float = 1) -> list[Reduced]:
         for path, expected in zip(self.paths, self.hashes, strict=True):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from er2net.captures.align import move
+from er2net.captures.align import fill_unseen, move
 from er2net.captures.colour import apply_transfer
 from er2net.captures.photos import Originals
 from er2net.data.tables import load_frame, save_frame
@@ -71,7 +71,9 @@ class Pack:
         """The input and the aligned, colour-matched target at the photos' own size."""
         row = self.table.iloc[index]
         glare, clean = (photo.rgb for photo in Originals.of(row).read())
-        return glare, apply_transfer(move(glare, clean, np.array(row.motion)), np.array(row.transfer), glare)
+        motion = np.array(row.motion)
+        target = apply_transfer(move(clean, motion, glare.shape), np.array(row.transfer), glare)
+        return glare, fill_unseen(target, glare, motion, clean.shape)
 
 
 def finish_pack(folder: Path, table: pd.DataFrame, view: View) -> None:
