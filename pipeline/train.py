@@ -4,7 +4,7 @@ from pathlib import Path
 
 from er2net.data.pack import Pack
 from er2net.data.portraits import Library
-from er2net.data.samples import StoredPairs, training_source
+from er2net.data.samples import training_source, validation_samples
 from er2net.errors import Er2netError
 from er2net.network.eyeflow import EyeFlowNet
 from er2net.network.model import ER2Net
@@ -22,7 +22,7 @@ def run(stage: Stage) -> None:
     if (network.settings, network.view) != (params.network, pack.view):
         raise Er2netError(f"{start} has another network or view than params.yaml. Match them, or unset start_from.")
     source = training_source(pack, library, params.render, settings.fresh_share)
-    examples, validation = int((pack.table.split == "train").sum()), StoredPairs.of_split(pack, "val")
+    examples, validation = int((pack.table.split == "train").sum()), validation_samples(pack, pack.view)
     task = JointTask(network, EyeFlowNet.load(flow), settings, source, examples, validation)
     train_task(stage, task, settings.schedule, (settings, params.render), [start, flow, pack.folder, library.folder])
     network.save(stage.out / "er2net.safetensors")

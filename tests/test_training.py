@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -19,7 +18,7 @@ class Killed(Exception):
 
 def joint(schedule=tiny.SCHEDULE, losses=tiny.LOSSES, kind=JointTask, **changes):
     network, settings = tiny.network(**changes), TrainSettings(schedule, losses, None, 1, 0.5)
-    return kind(network, EyeFlowNet(), settings, tiny.fresh_glare(), 8, SimpleNamespace(rows=[]))
+    return kind(network, EyeFlowNet(), settings, tiny.fresh_glare(), 8, [])
 
 
 def run(task, path, fingerprint="same", log=lambda row, step: None):

@@ -19,6 +19,8 @@ from er2net.view import STRIP_SPAN, View, compose, scaling, shift
 
 #: Drawn frames are only an imitation, so faces that came with their own glasses get at least this share of samples.
 WEARER_SHARE = 0.25
+#: The most validation pairs scored during training.
+VALIDATION_PAIRS = 128
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,11 @@ class StoredPairs:
 
     def __call__(self, rng: Rng, view: View) -> Sample:
         return self.sample(self.rows[rng.integers(len(self.rows))], view)
+
+
+def validation_samples(pack: Pack, view: View) -> list[Sample]:
+    pairs = StoredPairs.of_split(pack, "val")
+    return [pairs.sample(row, view) for row in pairs.rows[:: 1 + len(pairs.rows) // VALIDATION_PAIRS]]
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,7 @@ def _backward(task: Task, loss: torch.Tensor, scale: float) -> bool:
 
 
 class _Meter:
-    """Mean losses since the last report, and the progress line."""
+    """Mean losses and pace since the last report, and the progress line."""
 
     def __init__(self, first: int, steps: int, batch_size: int) -> None:
         self.first, self.steps, self.batch_size = first, steps, batch_size
@@ -131,6 +131,7 @@ class _Meter:
         row = {name: float(np.mean(values)) for name, values in self.values.items()}
         self.values.clear()
         pace = (time.monotonic() - self.started) / (done - self.first)
+        self.first, self.started = done, time.monotonic()
         left = datetime.timedelta(seconds=round(pace * (self.steps - done)))
         print(f"step {done}/{self.steps}  loss {row.get('loss', np.nan):.4f}  {left} left", flush=True)
         return row | {"samples_per_second": self.batch_size / pace}

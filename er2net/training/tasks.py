@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from er2net.data.samples import Source, StoredPairs, as_batch, draw_batch
+from er2net.data.samples import Sample, Source, as_batch, draw_batch
 from er2net.losses.objective import Objective
 from er2net.losses.pixels import reconstruction_loss
 from er2net.losses.symmetry import EyeImage, flow_loss
@@ -17,8 +17,6 @@ from er2net.view import View
 
 #: Pictures reach the view's full size after this share of the steps.
 GROWN_AT = 0.8
-#: The most validation pairs scored during training.
-VALIDATION_PAIRS = 128
 
 
 class SampledTask(Task):
@@ -72,7 +70,7 @@ class JointTask(NetworkTask):
         settings: TrainSettings,
         source: Source,
         examples: int,
-        validation: StoredPairs,
+        validation: list[Sample],
     ) -> None:
         super().__init__(network, source, examples)
         self.eyeflow, self.settings, self.validation = eyeflow, settings, validation
@@ -89,11 +87,12 @@ class JointTask(NetworkTask):
         self.queries = outputs.queries
         return self.objective(outputs, batch, self.eyeflow, progress)
 
+    @torch.no_grad()
     def validate(self) -> dict[str, float]:
         """The mean PSNR gain on the network's own view, over validation pairs that have glare."""
-        rows, gains, device = self.validation.rows, [], next(self.parameters()).device
-        for row in rows[:: 1 + len(rows) // VALIDATION_PAIRS]:
-            batch = as_batch([self.validation.sample(row, self.view)])
+        gains, device = [], next(self.parameters()).device
+        for sample in self.validation:
+            batch = as_batch([sample])
             image, target = batch["input"].to(device), batch["target"].to(device)
             if before := float((image - target).square().mean()):
                 after = float((self.network(image).result.clamp(0, 1) - target).square().mean())
