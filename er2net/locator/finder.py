@@ -11,7 +11,7 @@ import numpy as np
 from er2net.errors import Er2netError
 from er2net.eyes import eye_distance, face_to_photo, transform
 from er2net.locator.inspector import Inspector
-from er2net.locator.looks import CHECK, DETAIL
+from er2net.locator.looks import CHECK, DETAIL, SCOUT_EYE_DISTANCE
 from er2net.locator.pyramid import Pyramid
 from er2net.locator.scout import Scout, distinct, eye_distances, sigmoid
 from er2net.runtime import SHIPPED
@@ -20,6 +20,8 @@ from er2net.view import compose
 #: The default search covers eyes at least this far apart: in pixels, and as a share of the longer side.
 DEFAULT_MIN_PIXELS, DEFAULT_MIN_SHARE = 16.0, 0.01
 SMALLEST_EYE_DISTANCE = 4.0
+#: The scout resizes the photo to suit the smallest face wanted. This bounds that copy; the default needs 0.5 million.
+MAX_SCANNED_PIXELS = 100e6
 #: A face that measures this share of the minimum is kept, so that a measuring error never loses one at the limit.
 SIZE_TOLERANCE = 0.85
 #: What a candidate needs from the scout, from each of its two checks, and in the end.
@@ -63,6 +65,12 @@ class Locator:
         if not SMALLEST_EYE_DISTANCE <= min_eye_distance < math.inf:
             raise Er2netError(
                 f"the smallest eye distance must be at least {SMALLEST_EYE_DISTANCE:g} pixels, not {min_eye_distance}"
+            )
+        smallest = SCOUT_EYE_DISTANCE * math.sqrt(pyramid.width * pyramid.height / MAX_SCANNED_PIXELS)
+        if min_eye_distance < smallest:
+            raise Er2netError(
+                f"in a photo of this size the smallest eye distance must be at least {math.ceil(smallest)} pixels, "
+                f"not {min_eye_distance:g}"
             )
         eyes, _ = self.scout.scan(pyramid, min_eye_distance, MIN_SCOUT_SCORE)
         for min_score in MIN_CHECK_SCORES:
