@@ -40,7 +40,7 @@ class Cost(NamedTuple):
 
 
 class Captures:
-    """A growing folder. Its pairs repeat a few sittings, each with its number stamped in a corner so that none is a copy."""
+    """A growing folder. Its pairs repeat a few sittings, with a number stamped in a corner so that none is a copy."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.rows = folder, list[list[object]]()

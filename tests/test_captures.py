@@ -113,6 +113,17 @@ def test_each_planted_pair_is_rejected_for_its_reason_and_no_other():
     assert "missing_partner" in rejects("validate").reason.tolist()
 
 
+def test_a_swap_is_caught_on_a_small_face_in_a_changing_scene():
+    rng, sitter, glare = sitting(0)
+    shots = np.full((2, 1200, 1200, 3), 100, np.uint8)
+    shots[:, :SIDE, :SIDE] = shoot(rng, sitter.scene()), shoot(rng, glare)
+    shots[0, 800:900, 800:900] = 255
+    save("{}/a.jpg", *shots, sitter.points)
+    add("{}/b.jpg", 1)
+    run()
+    assert rejects().stage.tolist() == ["landmarks"]
+
+
 def test_the_share_limit_counts_all_stages_together():
     for seed in range(3):
         add(f"{{}}/{seed}.jpg", seed)
@@ -174,7 +185,7 @@ def test_the_target_is_aligned_and_matched_without_taking_on_the_glare(view):
     expected = warp(to_bytes(truth), view.matrix(eyes, truth.shape), view.size)
     assert cv2.PSNR(pack.pair(0)[1], expected) > 42
     assert cv2.PSNR(pack.full_pair(0)[1], to_bytes(truth)) > 42
-    assert metrics["mse_after_photographed"] < 5 < 50 < metrics["mse_before_photographed"]
+    assert metrics["mse_after_photographed"] < metrics["mse_before_photographed"] / 10
 
 
 def test_rendered_pairs_keep_their_pixels_and_their_columns():

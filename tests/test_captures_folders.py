@@ -27,7 +27,7 @@ def touch(root, *names):
 
 
 def listing_of(root, text, files):
-    (root / "captures.csv").write_text(text)
+    (root / "captures.csv").write_text(text, encoding="utf-8")
     return read_listing(root, files)
 
 
@@ -73,6 +73,11 @@ def test_a_row_names_its_pair_in_any_way(tmp_path, cell):
 def test_an_unclear_listing_is_refused(tmp_path, text, cause):
     with pytest.raises(Er2netError, match=cause):
         listing_of(tmp_path, text, ["train/specular/a.jpg", "val/specular/a.jpg"])
+
+
+def test_spacing_and_case_make_no_difference_and_unknown_is_no_name(tmp_path):
+    listing = listing_of(tmp_path, "file,person,light\nA\xa01,Unknown,Ring\n", ["input/a 1.jpg"])
+    assert listing[["listed", "person", "light"]].to_numpy().tolist() == [[True, "", "ring"]]
 
 
 def test_points_and_centres_put_the_left_of_the_picture_first(tmp_path):

@@ -35,9 +35,9 @@ def fit_transfer(
     reference, source = _to_lab(glare), _to_lab(clean)
     sample = np.flatnonzero(usable)[::13]
     transfer = np.array([np.ones(3), np.median((reference - source).reshape(-1, 3)[sample], axis=0)])
-    for _ in range(2):
+    for leniency in (4, 1):  # A changed tone curve first passes for glare.
         difference = largest_channel(cv2.absdiff(glare, _from_lab(source, transfer)))
-        limit = max(threshold, 2.5 * float(np.median(difference.ravel()[sample])))
+        limit = max(leniency * threshold, 2.5 * float(np.median(difference.ravel()[sample])))
         mask = cv2.erode((difference <= limit).view(np.uint8), _MARGIN) & usable
         if np.count_nonzero(mask) < _MIN_PIXELS:
             break

@@ -16,10 +16,11 @@ REJECT_COLUMNS = ["file", "origin", "stage", "reason", "detail"]
 
 @dataclass(frozen=True)
 class Intake:
-    """The two limits travel with the pairs, because they hold for all stages together."""
+    """The limits travel with the pairs, because they hold for more than one stage."""
 
     pairs: pd.DataFrame
     rejects: pd.DataFrame
+    max_darkening: float
     max_rejected_share: float
     min_pairs_per_split: int
 
@@ -31,7 +32,7 @@ class Intake:
     def save(self, folder: Path) -> None:
         save_frame(self.pairs, folder / "manifest.json")
         save_frame(self.rejects, folder / "rejects.json")
-        limits = {"max_rejected_share": self.max_rejected_share, "min_pairs_per_split": self.min_pairs_per_split}
+        limits = {name: value for name, value in vars(self).items() if not isinstance(value, pd.DataFrame)}
         (folder / "limits.json").write_text(json.dumps(limits) + "\n")
 
     def with_pairs(self, pairs: pd.DataFrame) -> Self:

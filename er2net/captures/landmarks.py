@@ -1,4 +1,4 @@
-"""Eye points for every pair, the exact alignment of the face, and the blink check."""
+"""Eye points for every pair, the exact alignment of the face, and the checks that need the face."""
 
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ import numpy as np
 from er2net.captures.align import FACE_SIZE, FACE_TO_CROP, estimate_motion, face_matrix, half, move, to_photo
 from er2net.captures.blink import EYE_BAND, eye_change, eyes_shut
 from er2net.captures.cache import Cache, Job, Result
+from er2net.captures.changes import NOISE, Changes
 from er2net.captures.colour import apply_transfer, fit_transfer
 from er2net.captures.detectors import Detector
 from er2net.captures.intake import Intake
@@ -46,6 +47,11 @@ def add_landmarks(intake: Intake, work: Path, settings: LandmarkSettings, locato
         if changes[index] > settings.max_eye_change:
             share = f"{changes[index]:.0%}"
             faults[index] = "blink", f"{share} of the eyes differs in a way that glare cannot: a blink, glance or turn"
+        elif values["darkening"] > intake.max_darkening:  # A small face can be lost in the whole picture's noise.
+            faults[index] = (
+                "swapped",
+                f"the target is the brighter one in {values['darkening']:.0%} of the face's difference",
+            )
     pairs[POINT_COLUMNS] = points.reshape(-1, 44)
     return intake.with_pairs(pairs.assign(motion=motions, eye_change=changes)).reject("landmarks", faults)
 
@@ -72,26 +78,33 @@ def _examine(
         where = " and ".join(f"({x:.1f}, {y:.1f})" for x, y in eyes)
         detail = f"the eyes at {where} are outside the picture or less than {MIN_EYE_DISTANCE} px apart"
         return Result({"fault": ["bad_points", detail]})
-    change = 0.0
+    change = darkening = 0.0
     if not exact:
         if eyes_shut(points):
             return Result({"fault": ["blink", "the eye points show both eyes shut"]})
         if photos is None or photos[0].factor > max(1, _reduction(eyes)):
             photos = originals.read(_reduction(eyes))
-        motion, change = _compare_faces(photos[0], photos[1], motion, eyes)
-    return Result({"points": points.tolist(), "motion": motion.tolist(), "eye_change": round(change, 4)})
+        motion, change, darkening = _compare_faces(photos[0], photos[1], motion, eyes)
+    return Result({"points": points.tolist(), "motion": motion.tolist(), "eye_change": change, "darkening": darkening})
 
 
-def _compare_faces(glare: Reduced, clean: Reduced, motion: np.ndarray, eyes: np.ndarray) -> tuple[np.ndarray, float]:
-    """Align the face again at a finer scale, since a head moves against its background. Then compare the eyes."""
+def _compare_faces(
+    glare: Reduced, clean: Reduced, motion: np.ndarray, eyes: np.ndarray
+) -> tuple[np.ndarray, float, float]:
+    """Align the face again at a finer scale, since a head moves against its background.
+
+    Returns the motion, the change of the eyes and the darkening of the face.
+    """
     matrix, enlarge = face_matrix(eyes), cv2.invertAffineTransform(glare.matrix)
     face = warp(glare.rgb, compose(matrix, enlarge), FACE_SIZE)
     target = warp(clean.rgb, compose(matrix, compose(motion, enlarge)), FACE_SIZE)
     rest = estimate_motion(face, target)
     target = move(target, rest, face.shape)
-    transfer = fit_transfer(half(face), half(target), threshold=10)
+    small_face, small_target = half(face), half(target)
+    transfer = fit_transfer(small_face, small_target, 2 * NOISE)
     change = eye_change(face[EYE_BAND], apply_transfer(target[EYE_BAND], transfer, face[EYE_BAND]))
-    return compose(to_photo(rest, matrix), motion), change
+    darkening = Changes.between(small_face, apply_transfer(small_target, transfer, small_face)).darkening
+    return compose(to_photo(rest, matrix), motion), round(change, 4), darkening
 
 
 def _plausible(eyes: np.ndarray, size: np.ndarray) -> bool:

@@ -55,8 +55,8 @@ def find_pairs(root: Path, required: bool) -> list[Found]:
 
 
 def fold(text: str) -> str:
-    """Text without the differences of case and accent encoding that file systems and typists bring."""
-    return unicodedata.normalize("NFC", text).casefold()
+    """Text without the differences of case, spacing and encoding that file systems and typists bring."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def pair_key(path: PurePosixPath) -> str:

@@ -15,6 +15,7 @@ from er2net.eyes import MIRROR, POINT_COLUMNS, eye_centres, typical_points
 
 CENTRE_COLUMNS = ["eye0_x", "eye0_y", "eye1_x", "eye1_y"]
 TEXT_COLUMNS = ["person", "split", "light", "glasses"]
+_NOBODY = {"unknown", "n/a", "#n/a", "?", "-", "none", "null"}
 _NO, _YES = {"no", "n", "false", "none"}, {"1", "1.0", "yes", "y", "true", ""}
 #: Further columns carry this prefix until they are packed, so that they cannot collide with a stage's own.
 EXTRA = "csv_"
@@ -22,7 +23,7 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d\d?)?")
 
 
 def read_listing(root: Path, files: list[str]) -> pd.DataFrame:
-    """A row for each of `files`: `listed`, `TEXT_COLUMNS` (`glasses` as a flag), `points_known`, the points or NaN, and any extras."""
+    """A row for each of `files`: `listed`, person, split, light, glasses, `points_known`, the points, and extras."""
     path = next((path for path in sorted(root.iterdir()) if path.name.lower() == "captures.csv"), None)
     table = read_table(path, ["file"]) if path else pd.DataFrame({"file": []}, dtype=str)
     path = path or root / "captures.csv"
@@ -34,6 +35,8 @@ def read_listing(root: Path, files: list[str]) -> pd.DataFrame:
     listing = listing.reindex(lines).reset_index(drop=True)
     listing[TEXT_COLUMNS] = listing[TEXT_COLUMNS].astype(object).fillna("").astype(str)
     return listing.assign(
+        person=listing.person.mask(listing.person.map(fold).isin(_NOBODY), ""),
+        light=listing.light.map(fold),
         glasses=_wears_glasses(listing.glasses),
         points_known=listing.points_known.eq(True),
         listed=np.array(lines) >= 0,

@@ -4,11 +4,9 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-import cv2
-import numpy as np
-
 from er2net.captures.align import IDENTITY, estimate_motion, fill_unseen, half, move, shift_share, to_photo
-from er2net.captures.colour import apply_transfer, fit_transfer, largest_channel
+from er2net.captures.changes import NOISE, Changes
+from er2net.captures.colour import apply_transfer, fit_transfer
 from er2net.captures.photos import Reduced, read_reduced, stored_size
 from er2net.errors import Er2netError
 
@@ -27,12 +25,6 @@ UNMEASURED: dict[str, Any] = {
 }
 #: Pairs are compared at this length, or up to twice it.
 _THUMBNAIL = 200
-#: Differences up to this many levels are noise and compression.
-_NOISE = 5
-#: Less darkening than this sum of squared levels is too faint to call a pair swapped.
-_FAINT = 3000
-#: Jitter leaves out the most changed cells of a grid. They are the eyes, and `landmarks` judges those.
-_GRID, _EYE_CELLS = 16, 16
 
 
 def measure_pair(paths: dict[str, Path], max_megapixels: float, exact: bool) -> dict[str, Any]:
@@ -54,15 +46,12 @@ def measure_pair(paths: dict[str, Path], max_megapixels: float, exact: bool) -> 
     glare, clean = small["input"].rgb, small["target"].rgb
     motion = estimate_motion(glare, clean)
     clean = move(clean, motion, glare.shape)
-    clean = apply_transfer(clean, fit_transfer(half(glare), half(clean), 2 * _NOISE), glare)
-    brighter, darker = _changes(glare, fill_unseen(clean, glare, motion, glare.shape))
-    cells = [cv2.resize(change, (_GRID, _GRID), interpolation=cv2.INTER_AREA) for change in (brighter, darker)]
-    both = np.sort(np.minimum(*cells), axis=None)[:-_EYE_CELLS]
-    light, dark = (cv2.norm(change, cv2.NORM_L2SQR) for change in (brighter, darker))
+    clean = apply_transfer(clean, fit_transfer(half(glare), half(clean), 2 * NOISE), glare)
+    changes = Changes.between(glare, fill_unseen(clean, glare, motion, glare.shape))
     return values | {
         "shift": round(shift_share(motion, glare.shape), 5),
-        "jitter": round(2 * float(both.mean()), 4),
-        "darkening": round(dark / (light + dark + _FAINT), 4),
+        "jitter": changes.jitter,
+        "darkening": changes.darkening,
         "motion": to_photo(motion, small["input"].matrix).tolist(),
     }
 
@@ -74,20 +63,3 @@ def _thumbnail(path: Path, max_megapixels: float) -> Reduced:
     if width * height > max_megapixels * 1e6 or min(width, height) < MIN_SIDE:
         raise Er2netError(f"{width}x{height} is outside the limits of {MIN_SIDE} px a side and {max_megapixels:g} MP")
     return read_reduced(path, max(width, height) / _THUMBNAIL)
-
-
-def _changes(glare: np.ndarray, clean: np.ndarray) -> list[np.ndarray]:
-    """How much brighter and how much darker the input is than its matched target, in levels.
-
-    Glare only brightens, a swapped pair only darkens, and movement does both. Broad changes of lighting are left out.
-    """
-    border = 1 + min(glare.shape[:2]) // 64
-    glare, clean = glare[border:-border, border:-border], clean[border:-border, border:-border]
-    glare, clean = cv2.GaussianBlur(glare, (5, 5), 1), cv2.GaussianBlur(clean, (5, 5), 1)
-    broad = max(glare.shape[:2]) // 4 | 1
-    changes = []
-    for more, less in ((glare, clean), (clean, glare)):
-        change = largest_channel(cv2.subtract(more, less))
-        local = cv2.subtract(change, cv2.blur(change, (broad, broad))).astype(np.float32)
-        changes.append(np.maximum(local - _NOISE, 0))
-    return changes
