@@ -151,7 +151,7 @@ def memory(root: Path, model: str | None, count: int) -> Iterator[Row]:
         f"{many / 1e6:.0f} MB",
         f"{count // 10} photos, {few / 1e6:.0f} MB",
         many / few,
-        "1",
+        "1.1",
     )
 
 

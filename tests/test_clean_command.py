@@ -194,6 +194,13 @@ def test_bad_settings_stop_before_anything_is_written(clean, arguments, cause):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize("option", ["--eyes=1,2,3", "--eyes=1,2,3,nan", "--faces=one", "--min-eye-distance=1"])
+def test_malformed_options_say_what_was_expected(clean, capsys, option):
+    with pytest.raises(SystemExit, match="2"):
+        clean("a.png", option)
+    assert f"{option.partition('=')[0]}: expected" in capsys.readouterr().err
+
+
 def test_killed_run_leaves_whole_files_and_the_next_one_finishes(clean):
     for seed in range(24):
         put(f"in/{seed}.png", seed=seed)
