@@ -125,6 +125,7 @@ stages:
         - work/${item}/synthesize
         - er2net/captures/align.py
         - er2net/captures/cache.py
+        - er2net/captures/changes.py
         - er2net/captures/colour.py
         - er2net/captures/intake.py
         - er2net/captures/layout.py
@@ -158,6 +159,7 @@ stages:
         - er2net/captures/align.py
         - er2net/captures/blink.py
         - er2net/captures/cache.py
+        - er2net/captures/changes.py
         - er2net/captures/colour.py
         - er2net/captures/detectors.py
         - er2net/captures/intake.py
@@ -198,6 +200,7 @@ stages:
         - work/${item}/landmarks
         - er2net/captures/align.py
         - er2net/captures/cache.py
+        - er2net/captures/changes.py
         - er2net/captures/colour.py
         - er2net/captures/correct.py
         - er2net/captures/intake.py

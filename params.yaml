@@ -70,7 +70,7 @@ open: &open
     person_pattern: null
     person_from_subfolder: true # input/anna/01.jpg; set it to false if those folders are dates or lights
     max_megapixels: 64
-    max_shift: 0.03 # movement between the two shots, as a share of the longer side
+    max_shift: 0.025 # movement between the two shots, as a share of the longer side
     max_jitter: 0.25 # mean difference after alignment that glare does not explain, in 8-bit levels
     max_darkening: 0.75 # a pair is swapped if the target is the brighter one in more than this share of the difference
     max_rejected_share: 0.2 # by validate, landmarks and color_correct together; above it the run stops
@@ -80,7 +80,7 @@ open: &open
     detector: locator # or face_alignment; used only for pairs whose points captures.csv does not list
     face_weights: null # the two files that face_alignment needs
     point_weights: null
-    max_eye_change: 0.1 # the share of an eye that may differ in a way that glare cannot; more is a blink
+    max_eye_change: 0.2 # the share of an eye that may differ in a way that glare cannot; more is a blink
 
   color_correct: &color_correct
     glare_threshold: 10 # differences above this many 8-bit levels stay out of the colour statistics

@@ -1,14 +1,19 @@
 """The graph in `dvc.yaml`, as it stands for one profile."""
 
 import hashlib
+from collections import ChainMap
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from string import Template
+from typing import Any, Literal
+
+from dvc.lock import Lock
 
 from pipeline.given import listings
 from pipeline.params import Profile, read_yaml
 
 GRAPH, LOCK = Path("dvc.yaml"), Path("dvc.lock")
+_REPOSITORY_LOCK = Path(".dvc/tmp/lock")
 
 
 @dataclass(frozen=True)
@@ -34,28 +39,32 @@ def read_stages(profile: str, params: Profile) -> dict[str, Node]:
     graph = read_yaml(GRAPH)
     values = graph["vars"][0] | variables(profile, params) | {"item": profile}
 
-    def fill(text: str) -> str:
-        return text.replace("${", "{").format_map(values)
-
-    nodes = {
-        name: Node(
-            name, [key.partition(".")[2] for key in each["do"].get("params", [])], [*map(fill, each["do"]["deps"])]
-        )
-        for name, each in graph["stages"].items()
-    }
+    nodes = {}
+    for name, entry in graph["stages"].items():
+        stage = entry.get("do", entry)
+        keys = [key.partition(".")[2] for key in stage.get("params", []) if str(key).startswith("${item}.")]
+        nodes[name] = Node(name, keys, [Template(dep).safe_substitute(values) for dep in stage.get("deps", [])])
     released = [f"work/{profile}/{name}" for name in ("train_locator", "train", "export")]
     return nodes | {"release": Node("release", [], released, opt_in=True)}
 
 
-def data_hashes(node: Node, profile: str) -> dict[str, str]:
-    """The MD5 of each dependency that is not code, as `dvc.lock` knows it."""
-    entries = read_yaml(LOCK)["stages"] if LOCK.is_file() else {}
-    made = {
-        out["path"]: out["md5"]
+def locked_hashes(profile: str, role: Literal["deps", "outs"]) -> dict[str, dict[str, str]]:
+    """What `dvc.lock` records of each stage: the MD5 of its dependencies or outputs, by path."""
+    if not LOCK.is_file():
+        return {}
+    _REPOSITORY_LOCK.parent.mkdir(parents=True, exist_ok=True)
+    with Lock(_REPOSITORY_LOCK, wait=True):  # Another profile's repro may be rewriting the file.
+        entries = read_yaml(LOCK)["stages"]
+    return {
+        name.partition("@")[0]: {item["path"]: item["md5"] for item in entry.get(role, [])}
         for name, entry in entries.items()
         if name.endswith(f"@{profile}")
-        for out in entry["outs"]
     }
+
+
+def data_hashes(node: Node, profile: str) -> dict[str, str]:
+    """The MD5 of each dependency that is not code, as `dvc.lock` knows it."""
+    made = ChainMap(*locked_hashes(profile, "outs").values())
     hashes = {}
     for dep in node.deps:
         if dep in made:

@@ -22,6 +22,9 @@ def check_folders(profile: str, params: Profile, folders: dict[str, Path]) -> No
     for kind, folder in folders.items():
         if not folder.is_dir():
             raise Er2netError(f"{kind.upper()}={folder}: {'not a folder' if folder.exists() else 'no such folder'}")
+        for own in (Path("work", profile), Path("reports", profile)):
+            if folder.resolve().is_relative_to(own.resolve()) or own.resolve().is_relative_to(folder.resolve()):
+                raise Er2netError(f"{kind.upper()}={folder} overlaps {own}, which stages overwrite. Keep them apart.")
         if kind == "captures":
             from er2net.captures.preflight import check_captures
 

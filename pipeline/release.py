@@ -9,6 +9,7 @@ from er2net.files import atomic
 from er2net.locator import Locator
 from er2net.locator.looks import FILES
 from er2net.runtime import SHIPPED
+from pipeline.graph import locked_hashes
 from pipeline.stage import Stage
 
 MAX_BYTES = 20_000_000
@@ -25,6 +26,10 @@ def run(stage: Stage) -> None:
     for path in files:
         if not path.is_file():
             raise Er2netError(f"{path} is missing. Run `make repro PROFILE=open` first.")
+    weights = (stage.work / "train").as_posix()
+    exported = locked_hashes(stage.profile, "deps").get("export", {}).get(weights)
+    if exported != locked_hashes(stage.profile, "outs").get("train", {}).get(weights):
+        raise Er2netError(f"{files[0]} was exported from earlier weights. Finish `make repro PROFILE=open` first.")
     Corrector.load(files[0])
     if stage.params.train_locator.training:
         Locator.load(stage.work / "train_locator")

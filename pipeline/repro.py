@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,13 @@ from filelock import FileLock, Timeout
 from er2net.errors import Er2netError
 from pipeline.command import run_command
 from pipeline.given import KINDS, link, write_listings
-from pipeline.graph import variables
+from pipeline.graph import LOCK, variables
 from pipeline.params import Profile, load_profile
 from pipeline.preflight import check_folders, check_weights
+
+#: DVC's exit status after Ctrl-C.
+_INTERRUPTED = 252
+_stopped = threading.Event()
 
 
 def main() -> int:
@@ -41,7 +46,16 @@ def main() -> int:
     with lock:
         link(profile, folders)
         write_listings(profile)
-        return run_dvc(profile, params, ["repro", *options])
+        before = _last_stage_end()
+        if (status := run_dvc(profile, params, ["repro", *options])) and _last_stage_end() != before:
+            from pipeline.tracking import mark_unfinished
+
+            mark_unfinished(profile, "KILLED" if status == _INTERRUPTED or _stopped.is_set() else "FAILED")
+        return status
+
+
+def _last_stage_end() -> int:
+    return LOCK.stat().st_mtime_ns if LOCK.is_file() else 0
 
 
 def run_dvc(profile: str, params: Profile, command: list[str]) -> int:
@@ -50,7 +64,9 @@ def run_dvc(profile: str, params: Profile, command: list[str]) -> int:
 
     class Resolver(dvc.parsing.DataResolver):
         def __init__(self, repo: Any, wdir: str, graph: dict[str, Any]) -> None:
-            super().__init__(repo, wdir, graph | {"vars": [graph["vars"][0] | values]})
+            if wdir == repo.root_dir:
+                graph = graph | {"vars": [graph["vars"][0] | values, *graph["vars"][1:]]}
+            super().__init__(repo, wdir, graph)
 
     dvc.parsing.DataResolver = Resolver
     os.environ["ER2NET_PYTHON"] = sys.executable
@@ -60,6 +76,7 @@ def run_dvc(profile: str, params: Profile, command: list[str]) -> int:
 
 def _stop(*_: object) -> None:
     """DVC would die and leave its stage running. A stage that is told to stop fails, and that ends DVC."""
+    _stopped.set()
     if not (stages := psutil.Process().children()):
         raise KeyboardInterrupt
     for stage in stages:

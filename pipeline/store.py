@@ -10,7 +10,10 @@ import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 
-FOLDER = Path("mlflow")
+from er2net.model_address import DEFAULT_TRACKING_URI
+
+DATABASE = Path(DEFAULT_TRACKING_URI.removeprefix("sqlite:///"))
+FOLDER = DATABASE.parent
 _PLACES = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
@@ -26,7 +29,7 @@ def connect() -> MlflowClient:
     if not _embedded():
         return MlflowClient()
     # The address is relative, since a URL cannot hold every folder name.
-    mlflow.set_tracking_uri(f"sqlite:///{FOLDER}/mlflow.db")
+    mlflow.set_tracking_uri(DEFAULT_TRACKING_URI)
     with FileLock(FOLDER / "setup.lock"):
         client = MlflowClient()
         _follow_move()
@@ -42,7 +45,7 @@ def experiment_id(client: MlflowClient, name: str) -> str:
 
 
 def _embedded() -> bool:
-    return os.environ.get("MLFLOW_TRACKING_URI", "") in ("", f"sqlite:///{FOLDER}/mlflow.db")
+    return os.environ.get("MLFLOW_TRACKING_URI", "") in ("", DEFAULT_TRACKING_URI)
 
 
 def _artifacts() -> str:
@@ -53,7 +56,7 @@ def _follow_move() -> None:
     """MLflow stores absolute paths, and has no call to change them. A moved project would lose its models."""
     record, here = FOLDER / "artifacts.txt", _artifacts()
     if record.is_file() and (before := record.read_text()) != here:
-        with closing(sqlite3.connect(FOLDER / "mlflow.db")) as database, database:
+        with closing(sqlite3.connect(DATABASE)) as database, database:
             for table, column in _PLACES.items():
                 database.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "

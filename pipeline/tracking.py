@@ -6,7 +6,7 @@ import shutil
 import socket
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
@@ -67,18 +67,31 @@ def tracked(node: Node, profile: str, params: Profile) -> Iterator[RunLog]:
         client.set_terminated(parent, status)
 
 
+def mark_unfinished(profile: str, status: str) -> None:
+    """For the DVC process itself, when it ends between two stages and so no stage could tell the parent."""
+    with suppress(MlflowException):  # A stage has already reported a store that is out of reach.
+        client = connect()
+        run = _repro_run(client, experiment_id(client, f"er2net-{profile}"), psutil.Process())
+        if run and run.info.status == "FINISHED":
+            client.set_terminated(run.info.run_id, status)
+
+
 def _parent(client: MlflowClient, experiment: str, tags: dict[str, str]) -> str:
     """The run of the DVC process above this stage. Its first stage creates it, so a repro with no work logs nothing."""
     owner = psutil.Process()
     if "DVC_STAGE" in os.environ:  # Some shells stay between DVC and the stage's command.
         owner = next((above for above in owner.parents() if "pipeline/run" not in " ".join(above.cmdline())), owner)
+    if run := _repro_run(client, experiment, owner):
+        client.update_run(run.info.run_id, status="RUNNING")
+        return run.info.run_id
     tags = {**tags, "stage": "repro", **_process_tags(owner)}
-    same = " and ".join(f"tags.{name} = '{tags[name]}'" for name in ("stage", "host", "pid"))
-    for run in client.search_runs([experiment], same):
-        if _alive(run):
-            client.update_run(run.info.run_id, status="RUNNING")
-            return run.info.run_id
     return client.create_run(experiment, tags=tags, run_name=f"repro {tags['profile']}").info.run_id
+
+
+def _repro_run(client: MlflowClient, experiment: str, owner: psutil.Process) -> Run | None:
+    tags = {"stage": "repro", **_process_tags(owner)}
+    same = " and ".join(f"tags.{name} = '{value}'" for name, value in tags.items())
+    return next(filter(_alive, client.search_runs([experiment], same)), None)
 
 
 def _close_abandoned(client: MlflowClient, experiment: str) -> None:

@@ -85,6 +85,15 @@ def test_bad_folders_are_refused(tmp_path, profile, kind, name, expected):
         check_folders(profile, load_profile(profile), {kind: tmp_path / name})
 
 
+@pytest.mark.parametrize("name", ["work/captures", "work/captures/train/mine", "."])
+def test_a_folder_that_stages_would_overwrite_is_refused(tmp_path, monkeypatch, name):
+    params = load_profile("captures")
+    monkeypatch.chdir(tmp_path)
+    Path(name).mkdir(parents=True, exist_ok=True)
+    with pytest.raises(Er2netError, match="overlaps work/captures"):
+        check_folders("captures", params, {"captures": Path(name)})
+
+
 def test_only_weights_that_are_needed_must_exist():
     params, absent = load_profile("demo"), "absent.safetensors"
     train = replace(params.train, losses=replace(params.train.losses, perception=0, vgg=absent))
