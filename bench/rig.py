@@ -82,7 +82,7 @@ def turn_head(scene: np.ndarray, points: np.ndarray) -> np.ndarray:
     canvas = Canvas(scene.shape[:2], eye_centres(points))
     x, y = canvas.coordinates()
     slide = np.float32(0.12 * canvas.scale) * np.exp(-(x**2) - (y - 0.5) ** 2 / 3)
-    rows, columns = np.indices(scene.shape[:2], np.float32)
+    rows, columns = (np.asarray(plane, np.float32) for plane in np.indices(scene.shape[:2]))
     return cv2.remap(scene, columns - slide, rows, cv2.INTER_LINEAR)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import great_expectations as gx
 import pandas as pd
 from great_expectations import expectations as gxe
+from great_expectations.data_context.types.base import ProgressBarsConfig
 
 from er2net.captures.settings import ValidateSettings
 
@@ -56,7 +57,7 @@ def find_faults(manifest: pd.DataFrame, name: str, rules: list[Rule]) -> dict[in
     if manifest.empty:
         return {}
     context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = {"globally": False}
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
     batch = context.data_sources.add_pandas(name).add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
     expectations = [rule.expectation.copy(update={"meta": {"rule": number}}) for number, rule in enumerate(rules)]
     suite = context.suites.add(gx.ExpectationSuite(name=name, expectations=expectations))
@@ -65,7 +66,7 @@ def find_faults(manifest: pd.DataFrame, name: str, rules: list[Rule]) -> dict[in
         gx.Checkpoint(name=name, validation_definitions=[definition], result_format="COMPLETE")
     )
     (validation,) = checkpoint.run(batch_parameters={"dataframe": manifest}).run_results.values()
-    results = {result.expectation_config.meta["rule"]: result for result in validation.results}
+    results = {result["expectation_config"].meta["rule"]: result for result in validation.results}
     faults: dict[int, tuple[str, str]] = {}
     for number, rule in enumerate(rules):
         result = results[number]

@@ -29,9 +29,8 @@ def run(stage: Stage) -> None:
     manifest = assign_splits(build_manifest(stage.work, roots, settings, cache))
 
     rejects = pd.DataFrame(columns=REJECT_COLUMNS)
-    intake = Intake(
-        manifest, rejects, settings.max_darkening, settings.max_rejected_share, settings.min_pairs_per_split
-    )
+    limits = settings.max_darkening, settings.max_rejected_share, settings.min_pairs_per_split
+    intake = Intake(manifest, rejects, *limits)
     _stop_leaks(intake, manifest[manifest.person_known], "person", "{person} is in {split} with {file}", report)
     intake = intake.reject("validate", find_faults(intake.pairs, "pairs", pair_rules(settings)))
     # Only among good pairs, so that a spoilt copy never displaces its original.

@@ -102,9 +102,7 @@ def test_each_planted_pair_is_rejected_for_its_reason_and_no_other():
     run()
     counts = compare(planted, rejects())
     assert counts.rejected.tolist() == [1] * len(FAULTS) + [0]
-    assert counts.with_its_reason.drop(
-        ["turned", "good"]
-    ).all()  # A turn moves the eyes too, and may be called a blink.
+    assert counts.with_its_reason.equals(counts.planted)
     assert len(packed()) == 8
     assert hashes(CAPTURES) == before
 

@@ -30,8 +30,8 @@ def estimate_motion(glare: np.ndarray, clean: np.ndarray) -> np.ndarray:
     if corners is None:
         return IDENTITY
     moving = cv2.LUT(moving, _exposure_curve(moving, fixed))
-    tracked, found, error = cv2.calcOpticalFlowPyrLK(moving, fixed, corners, corners.copy(), winSize=(15, 15))
-    found, error = found.ravel() > 0, error.ravel()
+    tracked, status, errors = cv2.calcOpticalFlowPyrLK(moving, fixed, corners, corners.copy(), winSize=(15, 15))
+    found, error = status.ravel() > 0, errors.ravel().astype(float)
     if found.sum() < _MIN_TRACKS:
         return IDENTITY
     good = found & (error <= np.quantile(error[found], 0.7))

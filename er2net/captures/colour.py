@@ -25,7 +25,7 @@ def fit_transfer(
     Whatever differs by more than `threshold` levels once the colours roughly agree is left out, as is all outside
     `allowed`. A transfer too small to show in 8 bits is exactly `NO_TRANSFER`.
     """
-    usable = cv2.inRange(cv2.max(glare, clean), np.zeros(3, np.uint8), np.full(3, CLIPPED - 1, np.uint8))
+    usable: np.ndarray = cv2.inRange(cv2.max(glare, clean), np.zeros(3, np.uint8), np.full(3, CLIPPED - 1, np.uint8))
     usable = cv2.erode(usable, np.ones((3, 3), np.uint8))
     if allowed is not None and np.count_nonzero(usable & allowed) >= _MIN_PIXELS:
         usable &= allowed
@@ -38,7 +38,7 @@ def fit_transfer(
     for leniency in (4, 1):  # A changed tone curve first passes for glare.
         difference = largest_channel(cv2.absdiff(glare, _from_lab(source, transfer)))
         limit = max(leniency * threshold, 2.5 * float(np.median(difference.ravel()[sample])))
-        mask = cv2.erode((difference <= limit).view(np.uint8), _MARGIN) & usable
+        mask = cv2.min(cv2.erode((difference <= limit).view(np.uint8), _MARGIN), usable)
         if np.count_nonzero(mask) < _MIN_PIXELS:
             break
         (mean, deviation), (own_mean, own_deviation) = (cv2.meanStdDev(lab, mask=mask) for lab in (reference, source))
@@ -62,7 +62,7 @@ def outside_glare(glare: np.ndarray, clean: np.ndarray, threshold: float) -> np.
     """A uint8 mask of all but the glare and its edge. Where the input is darker there is no glare, only error."""
     glare, clean = cv2.blur(glare, (3, 3)), cv2.blur(clean, (3, 3))
     brighter, darker = (largest_channel(cv2.subtract(a, b)) > threshold for a, b in ((glare, clean), (clean, glare)))
-    return cv2.erode((~brighter).view(np.uint8), _MARGIN) | (darker & ~brighter)
+    return cv2.max(cv2.erode((~brighter).view(np.uint8), _MARGIN), (darker & ~brighter).view(np.uint8))
 
 
 def largest_channel(image: np.ndarray) -> np.ndarray:

@@ -86,7 +86,7 @@ def _correct(
     if not np.array_equal(motion, IDENTITY):
         matched = fill_unseen(matched, glare, compose(matrix, motion), photos[1].rgb.shape)
     mask = outside_glare(glare, matched, threshold)
-    count = 3 * max(1, np.count_nonzero(mask))
+    count = 3 * max(1, cv2.countNonZero(mask))
     before, after = (cv2.norm(glare, image, cv2.NORM_L2SQR, mask) / count for image in (clean, matched))
     values = {"transfer": transfer.tolist(), "error_before": round(before, 4), "error_after": round(after, 4)}
     return Result(values, glare.tobytes() + matched.tobytes())

@@ -22,6 +22,8 @@ from er2net.view import compose, warp
 MIN_EYE_DISTANCE = 12
 #: A face is searched for at this length, or up to twice it.
 _SEARCH_SIDE = 512
+#: A blink leaves less jitter than this on the rest of the face. It only chooses the reason for a reject.
+_STILL_FACE = 0.02
 
 
 def add_landmarks(intake: Intake, work: Path, settings: LandmarkSettings, locator: Path, cache: Cache) -> Intake:
@@ -44,16 +46,20 @@ def add_landmarks(intake: Intake, work: Path, settings: LandmarkSettings, locato
             faults[index] = tuple(values["fault"])
             continue
         points[index], motions[index], changes[index] = values["points"], values["motion"], values["eye_change"]
-        if changes[index] > settings.max_eye_change:
-            share = f"{changes[index]:.0%}"
-            faults[index] = "blink", f"{share} of the eyes differs in a way that glare cannot: a blink, glance or turn"
-        elif values["darkening"] > intake.max_darkening:  # A small face can be lost in the whole picture's noise.
-            faults[index] = (
-                "swapped",
-                f"the target is the brighter one in {values['darkening']:.0%} of the face's difference",
-            )
+        if fault := _fault(values, intake, settings):
+            faults[index] = fault
     pairs[POINT_COLUMNS] = points.reshape(-1, 44)
     return intake.with_pairs(pairs.assign(motion=motions, eye_change=changes)).reject("landmarks", faults)
+
+
+def _fault(values: dict[str, float], intake: Intake, settings: LandmarkSettings) -> tuple[str, str] | None:
+    if values["eye_change"] > settings.max_eye_change:
+        if values["jitter"] > _STILL_FACE:
+            return "jitter", "the eyes and the face round them differ in a way that glare cannot: the head turned"
+        return "blink", f"{values['eye_change']:.0%} of the eyes differs in a way that glare cannot: a blink or glance"
+    if values["darkening"] > intake.max_darkening:  # A small face can be lost in the whole picture's changes.
+        return "swapped", f"the target is the brighter one in {values['darkening']:.0%} of the difference on the face"
+    return None
 
 
 def _examine(
@@ -78,23 +84,20 @@ def _examine(
         where = " and ".join(f"({x:.1f}, {y:.1f})" for x, y in eyes)
         detail = f"the eyes at {where} are outside the picture or less than {MIN_EYE_DISTANCE} px apart"
         return Result({"fault": ["bad_points", detail]})
-    change = darkening = 0.0
+    measures = {"eye_change": 0.0, "jitter": 0.0, "darkening": 0.0}
     if not exact:
         if eyes_shut(points):
             return Result({"fault": ["blink", "the eye points show both eyes shut"]})
         if photos is None or photos[0].factor > max(1, _reduction(eyes)):
             photos = originals.read(_reduction(eyes))
-        motion, change, darkening = _compare_faces(photos[0], photos[1], motion, eyes)
-    return Result({"points": points.tolist(), "motion": motion.tolist(), "eye_change": change, "darkening": darkening})
+        motion, measures = _compare_faces(photos[0], photos[1], motion, eyes)
+    return Result({"points": points.tolist(), "motion": motion.tolist(), **measures})
 
 
 def _compare_faces(
     glare: Reduced, clean: Reduced, motion: np.ndarray, eyes: np.ndarray
-) -> tuple[np.ndarray, float, float]:
-    """Align the face again at a finer scale, since a head moves against its background.
-
-    Returns the motion, the change of the eyes and the darkening of the face.
-    """
+) -> tuple[np.ndarray, dict[str, float]]:
+    """Align the face again at a finer scale, since a head moves against its background. Then measure what differs."""
     matrix, enlarge = face_matrix(eyes), cv2.invertAffineTransform(glare.matrix)
     face = warp(glare.rgb, compose(matrix, enlarge), FACE_SIZE)
     target = warp(clean.rgb, compose(matrix, compose(motion, enlarge)), FACE_SIZE)
@@ -103,8 +106,9 @@ def _compare_faces(
     small_face, small_target = half(face), half(target)
     transfer = fit_transfer(small_face, small_target, 2 * NOISE)
     change = eye_change(face[EYE_BAND], apply_transfer(target[EYE_BAND], transfer, face[EYE_BAND]))
-    darkening = Changes.between(small_face, apply_transfer(small_target, transfer, small_face)).darkening
-    return compose(to_photo(rest, matrix), motion), round(change, 4), darkening
+    changes = Changes.between(small_face, apply_transfer(small_target, transfer, small_face))
+    measures = {"eye_change": round(change, 4), "jitter": changes.jitter, "darkening": changes.darkening}
+    return compose(to_photo(rest, matrix), motion), measures
 
 
 def _plausible(eyes: np.ndarray, size: np.ndarray) -> bool:
