@@ -34,6 +34,8 @@ class Camera:
         cast = np.exp(rng.normal(0, 0.06, 3))
         if rng.random() < 0.2:  # Mixed or coloured light, most often bluer or pinker than the skin.
             cast = np.exp(rng.normal((-0.08, -0.1, 0.35), (0.2, 0.16, 0.35)))
+        elif rng.random() < 0.07:  # Lit by a screen.
+            cast = np.exp(rng.normal((-0.8, -0.3, 0.3), 0.15))
         # Photographers expose for the face, which lifts a dim one part of the way to a middle tone.
         metered = np.clip(0.3 / max(brightness, 0.01), 1, 4) ** rng.uniform(0, 1)
         exposure = metered * log_uniform(rng, 0.8, 1.45) if rng.random() < 0.87 else log_uniform(rng, 0.25, 0.9)

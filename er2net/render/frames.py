@@ -25,7 +25,22 @@ def put_on_glasses(rng: Rng, face: np.ndarray, canvas: Canvas, lenses: np.ndarra
     clear = style == "plastic" and rng.random() < 0.14
     opacity = frame * np.float32(rng.uniform(0.3, 0.7)) if clear else frame
     surface = _material(rng, canvas, style, clear) + colored(_shine(rng, canvas, frame, style), (1, 0.97, 0.94))
-    return mix(face, surface * np.float32(light), opacity), frame
+    face = mix(face, surface * np.float32(light), opacity)
+    if rng.random() < 0.5:
+        fittings = _fittings(rng, canvas, lenses) * (1 - glass)
+        color = rng.random(3) ** 3 if rng.random() < 0.3 else np.array(_METALS[rng.integers(2)]) * 2
+        sparkle = np.maximum(clouds(rng, canvas.shape, 12), 0) * np.float32(light * rng.uniform(0.5, 1.6))
+        face = mix(face, colored(sparkle, color), fittings)
+    return face, frame
+
+
+def _fittings(rng: Rng, canvas: Canvas, lenses: np.ndarray) -> np.ndarray:
+    """Hinges, rivets and coloured arms: bright spots just outside a lens."""
+    corner, gap, width = -int(rng.integers(1, 6)), rng.uniform(0.02, 0.08), rng.uniform(0.015, 0.05)
+    run = np.array([(gap, 0), (gap + log_uniform(rng, 0.01, 0.18), rng.normal(0, 0.015))])
+    return canvas.mask(
+        [], [(lens[corner] + run * (side, 1), width) for side, lens in zip((-1, 1), lenses, strict=True)]
+    )
 
 
 def _rims(rng: Rng, canvas: Canvas, lenses: np.ndarray, style: str) -> np.ndarray:

@@ -161,7 +161,7 @@ def _cross(rng: Rng, _: Scenery) -> np.ndarray:
 
 
 SOURCES = {
-    "ring": Source(_ring, (0.06, 0.4), (0.1, 1.6), tilt=3),
+    "ring": Source(_ring, (0.085, 0.4), (0.14, 1.6), tilt=3),
     "softbox": Source(_softbox, (0.08, 0.45), (0.07, 1.1), tilt=0.25),
     "strip": Source(_strip, (0.1, 0.45), (0.12, 1.5), tilt=1.2),
     "point": Source(_point, (0.05, 0.2), (0.3, 6.0), tilt=3),

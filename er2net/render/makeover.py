@@ -1,10 +1,10 @@
-"""Things around an eye that resemble glare and must stay: catchlights, coloured irises and eye shadow."""
+"""Things that resemble glare and must stay: catchlights, irises, eye shadow, shiny skin and the backdrop."""
 
 import cv2
 import numpy as np
 
 from er2net.eyes import LEFT_EYE, RIGHT_EYE
-from er2net.render.canvas import Canvas, Rng, blur, colored, log_uniform, mix, pick
+from er2net.render.canvas import Canvas, Rng, blur, clouds, colored, log_uniform, mix, pick
 
 IRIS_RADIUS = 0.09
 _IRISES = [(0.55, 1.0, 1.6), (0.75, 1.05, 1.25), (0.8, 1.15, 0.75), (0.55, 1.15, 1.2), (1.3, 1.0, 0.45)]
@@ -41,3 +41,20 @@ def make_over(rng: Rng, face: np.ndarray, canvas: Canvas, points: np.ndarray, ir
         if shadow:
             lid = blur(part.mask([], [(lids[:4] - (0, 0.05), 0.08)]), 0.025 * part.scale)
             eye *= colored(lid * (1 - opening), shadow_color, 1.0)
+
+
+def add_sheen(rng: Rng, face: np.ndarray, canvas: Canvas) -> None:
+    """Skin mirrors some light too, which greys dark skin most. It follows the face's relief, and ignores the lenses."""
+    grey = blur(cv2.cvtColor(face, cv2.COLOR_RGB2GRAY), 0.008 * canvas.scale)
+    raised = np.clip(grey / (blur(grey, 0.1 * canvas.scale) + np.float32(0.005)) - 0.5, 0, 1) ** 2
+    patches = np.maximum(clouds(rng, canvas.shape, int(rng.integers(2, 7))) - 0.2, 0)
+    face += colored(raised * patches, rng.uniform((0.8, 0.9, 0.9), (1, 1, 1.2)) * log_uniform(rng, 0.05, 0.45))
+
+
+def add_backdrop(rng: Rng, face: np.ndarray, canvas: Canvas) -> None:
+    """A bright or coloured wall beside the head, which then shows through the outer edge of a lens."""
+    x, y = canvas.coordinates()
+    beside = np.abs(x - rng.normal(0, 0.08)) - rng.uniform(0.95, 1.15) + rng.uniform(0, 0.3) * y * y
+    color = rng.random(3) ** 2 if rng.random() < 0.6 else np.full(3, rng.uniform(0.4, 1))
+    wall = colored(clouds(rng, canvas.shape, 3), color * rng.uniform(0, 0.5), color * 0.6)
+    face[:] = mix(face, wall, np.clip(beside * rng.uniform(20, 100), 0, 1))

@@ -12,7 +12,7 @@ from er2net.render.canvas import Canvas, Rng, blur, pick, scaled, to_linear
 from er2net.render.frames import put_on_glasses
 from er2net.render.lenses import invent_lenses
 from er2net.render.lights import HELD_OUT, SOURCES, Scenery
-from er2net.render.makeover import make_over
+from er2net.render.makeover import add_backdrop, add_sheen, make_over
 from er2net.render.reflection import pick_coating, reflect
 from er2net.section import Section
 from er2net.view import warp
@@ -82,6 +82,10 @@ def render_pair(rng: Rng, subject: Subject, scenery: Scenery, settings: RenderSe
     to_face = cv2.invertAffineTransform(face_to_photo(whole.eyes))
     make_over(rng, scene[window], canvas, transform(subject.points, to_face), transform(subject.irises, to_face))
     lenses, frame = subject.lenses, None
+    if rng.random() < 0.2:
+        add_sheen(rng, scene, whole)
+    if lenses is None and rng.random() < 0.25:
+        add_backdrop(rng, scene, whole)
     if lenses is None and rng.random() >= settings.bare_share:
         lenses = invent_lenses(rng)
         scene[window], frame = put_on_glasses(rng, scene[window], canvas, lenses)
