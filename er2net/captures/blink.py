@@ -16,7 +16,7 @@ _DARKER, _WASHED_OUT = 14, 200
 #: covered by an edge of the glare above the second.
 _VISIBLE, _LOST, _COVERED = 1.5, 0.25, 3
 #: Counted as kept edges, so that a few pixels of a hidden eye decide nothing.
-_DOUBT = 400
+_DOUBT = 250
 
 
 def _eye_masks() -> list[np.ndarray]:
@@ -44,7 +44,8 @@ def eye_change(glare: np.ndarray, clean: np.ndarray) -> float:
 
 def _darkened(glare: np.ndarray, clean: np.ndarray) -> float:
     darkest_nearby = cv2.erode(clean, np.ones((3, 3), np.uint8)).astype(np.float32)
-    darker = cv2.blur(darkest_nearby - glare, (3, 3)).mean(2) > _DARKER
+    limit = np.minimum(_DARKER, 3 + darkest_nearby.mean(2) / 10)  # A dark lid differs little from its iris.
+    darker = cv2.blur(darkest_nearby - glare, (3, 3)).mean(2) > limit
     return max(float(darker[eye].mean()) for eye in _EYES)
 
 
