@@ -8,7 +8,7 @@ from er2net.data.folders import visible_files
 from er2net.files import atomic
 from pipeline.settings import Kind
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[str, ...] = get_args(Kind)
 #: The folders behind each listing. One stage depends on each.
 LISTINGS = {"library": ("portraits", "environments", "backgrounds"), "captures": ("captures",)}
 

@@ -148,6 +148,11 @@ def test_a_folder_of_listed_crops_is_copied_and_nothing_is_fetched(site, folder)
     assert site.requests == []
 
 
+def test_a_folders_own_list_does_not_bring_back_listed_faces_that_stay_out(folder):
+    own_list(folder, [f"face-{n}.jpg" for n in range(6)]).to_csv(folder / "portraits.csv", index=False)
+    assert run(leave_out=("london",)).faces.person.tolist() == [f"sitter {n}" for n in range(4)]
+
+
 def test_a_folders_own_list_reads_the_same_from_a_spreadsheet(folder):
     table = own_list(folder, ["a.png", "a.jpg", "day 2/a.png", "é.png"])
     table.loc[1, "person"] = "SITTER 0"
@@ -191,7 +196,7 @@ def test_unlisted_pictures_are_labelled_by_the_locator(folder):
     write_rgb(folder / "large.jpg", cv2.resize(hopper, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC))
     write_rgb(folder / "wall.jpg", np.full((200, 200, 3), 128, np.uint8))
     library = run()
-    assert library.faces.person.tolist() == ["ada", "ada", "face-1", "large"]
+    assert library.faces.person.tolist() == ["ada", "ada", "p1", "large"]
     assert library.faces.glasses.tolist() == [1, 1, 0, 1]
     distances = [eye_distance(eye_centres(library.subject(row).points)) for row in range(4)]
     assert distances == pytest.approx([84, 84, 43, 240], rel=0.1)

@@ -58,8 +58,11 @@ def given_portraits(folder: Path, listed: pd.DataFrame, leave_out: tuple[str, ..
     paths = find_pictures("portraits", folder)
     own, rows = _read_labels(folder, paths), {row.file: row for _, row in listed.iterrows()}
     labels = {path: own.get(path, _Labels()) for path in paths}
-    known = {path: rows[path.name] for path in paths if path.name in rows and path not in own}
-    labels |= {path: _Labels(source=row.source, glare=bool(row.glare)) for path, row in known.items()}
+    known = {path: rows[path.name] for path in paths if path.name in rows}
+    for path, row in known.items():
+        label = labels[path]
+        glare = bool(row.glare) if label.glare is None else label.glare
+        labels[path] = replace(label, person=label.person or row.person, source=label.source or row.source, glare=glare)
     check_sources(leave_out, {*listed.source, *(label.source for label in labels.values())})
     wanted = [
         path for path in paths if not labels[path].glare and fold(labels[path].source) not in map(fold, leave_out)
@@ -67,7 +70,8 @@ def given_portraits(folder: Path, listed: pd.DataFrame, leave_out: tuple[str, ..
     faceless = []
     for path in (paths := _distinct(folder, wanted)):
         rgb = read_rgb(folder / path)
-        if (row := known.get(path)) is not None and rgb.shape[:2] == (row.bottom - row.top, row.right - row.left):
+        row = None if path in own else known.get(path)
+        if row is not None and rgb.shape[:2] == (row.bottom - row.top, row.right - row.left):
             yield listed_portrait(row, Picture(row.file, rgb, folder / path))
         elif portrait := _describe(path, rgb, labels[path]):
             yield _head(portrait)

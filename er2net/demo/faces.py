@@ -64,7 +64,7 @@ def _oval(x: float, y: float, width: float, height: float) -> np.ndarray:
 def _curve(points: np.ndarray) -> np.ndarray:
     """A smooth line through points that run from left to right, or back."""
     x = np.linspace(points[0, 0], points[-1, 0], 16)
-    return np.stack([x, np.polyval(np.polyfit(*points.T, deg=min(3, len(points) - 1)), x)], 1)
+    return np.stack([x, np.polyval(np.polyfit(points[:, 0], points[:, 1], min(3, len(points) - 1)), x)], 1)
 
 
 def _features(rng: Rng) -> np.ndarray:
@@ -107,13 +107,16 @@ def _eye(
     iris: np.ndarray,
     skin: np.ndarray,
 ) -> np.ndarray:
+    def disc(share: float) -> np.ndarray:
+        return canvas.mask([_oval(centre[0], centre[1], radius * share, radius * share)])
+
     upper, lower = _curve(lids[:4]), _curve(lids[[3, 4, 5, 0]])
     opening = canvas.mask([np.vstack([upper, lower])])
     ball = colored(blur(opening, 3), np.array([0.45, 0.42, 0.4]) + 0.3 * skin.mean())
-    ball = _paint(ball, canvas.mask([_oval(*centre, radius, radius)]), iris * 0.35)
-    fibres = canvas.mask([_oval(*centre, radius * 0.86, radius * 0.86)]) * (0.5 + 0.5 * clouds(rng, canvas.shape, 45))
+    ball = _paint(ball, disc(1), iris * 0.35)
+    fibres = disc(0.86) * (0.5 + 0.5 * clouds(rng, canvas.shape, 45))
     ball = _paint(ball, fibres, iris)
-    ball = _paint(ball, canvas.mask([_oval(*centre, radius * 0.38, radius * 0.38)]), np.full(3, 0.003))
+    ball = _paint(ball, disc(0.38), np.full(3, 0.003))
     image = mix(image, ball, opening)
     folds = blur(canvas.mask([], [(upper - (0, 0.05), 0.012), (lower, 0.012)]), 0.8)
     image = _paint(image, folds * 0.6, skin * 0.3)
