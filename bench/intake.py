@@ -89,7 +89,9 @@ def repro(project: Path, captures: Path) -> Cost:
     command = [sys.executable, "-m", "pipeline.repro", "captures", "--captures", str(captures), "--single-item"]
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(
-        [*command, *(f"{stage}@captures" for stage in STAGES)], cwd=project, stdout=subprocess.DEVNULL
+        [*command, *(f"{project}/dvc.yaml:{stage}@captures" for stage in STAGES)],
+        cwd=project,
+        stdout=subprocess.DEVNULL,
     )
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):

@@ -25,10 +25,10 @@ def fit_transfer(
     Whatever differs by more than `threshold` levels once the colours roughly agree is left out, as is all outside
     `allowed`. A transfer too small to show in 8 bits is exactly `NO_TRANSFER`.
     """
-    usable: np.ndarray = cv2.inRange(cv2.max(glare, clean), np.zeros(3, np.uint8), np.full(3, CLIPPED - 1, np.uint8))
+    usable = cv2.inRange(cv2.max(glare, clean), np.zeros(3, np.uint8), np.full(3, CLIPPED - 1, np.uint8))
     usable = cv2.erode(usable, np.ones((3, 3), np.uint8))
-    if allowed is not None and np.count_nonzero(usable & allowed) >= _MIN_PIXELS:
-        usable &= allowed
+    if allowed is not None and np.count_nonzero(cv2.min(usable, allowed)) >= _MIN_PIXELS:
+        usable = cv2.min(usable, allowed)
     if np.count_nonzero(usable) < _MIN_PIXELS:
         return NO_TRANSFER
     glare, clean = cv2.blur(glare, (3, 3)), cv2.blur(clean, (3, 3))
