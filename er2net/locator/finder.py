@@ -25,8 +25,9 @@ MAX_SCANNED_PIXELS = 100e6
 #: A face that measures this share of the minimum is kept, so that a measuring error never loses one at the limit.
 SIZE_TOLERANCE = 0.85
 #: What a candidate needs from the scout, from each of its two checks, and in the end.
-MIN_SCOUT_SCORE, MIN_CHECK_SCORES, MIN_SCORE = 0.15, (0.05, 0.2), 0.7
-MIN_GLASSES = 0.5
+MIN_SCOUT_SCORE, MIN_CHECK_SCORES, MIN_SCORE = 0.15, (0.05, 0.2), 0.9
+#: Above a half, since training shows glasses too faint to see, and a bare face must stay untouched.
+MIN_GLASSES = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,15 +77,16 @@ class Locator:
         for min_score in MIN_CHECK_SCORES:
             checked = self.check.read(pyramid, eyes)
             kept = [i for i in distinct(checked.eyes, checked.face, 0.25) if sigmoid(checked.face[i]) >= min_score]
-            eyes, logits = checked.eyes[kept], checked.face[kept]
+            eyes, face_logits, glasses_logits = checked.eyes[kept], checked.face[kept], checked.glasses[kept]
 
         seen = self.detail.read(pyramid, eyes, mirrored_too=True)
-        eyes, scores = seen.eyes, sigmoid((logits + seen.face) / 2)
+        eyes, scores = seen.eyes, _agreed(face_logits, seen.face)
+        glasses = scores * _agreed(glasses_logits, seen.glasses)
         wanted = (scores >= MIN_SCORE) & (eye_distances(eyes) >= SIZE_TOLERANCE * min_eye_distance)
         wanted &= eyes[:, 0, 0] < eyes[:, 1, 0]
         wanted &= ((eyes.mean(1) >= 0) & (eyes.mean(1) < rgb.shape[1::-1])).all(1)
         kept = [i for i in distinct(eyes, scores * wanted, reach=0.9) if wanted[i]]
-        faces = [_face(eyes[i], seen.points[i], scores[i] * sigmoid(seen.glasses[i]), scores[i]) for i in kept]
+        faces = [_face(eyes[i], seen.points[i], glasses[i], scores[i]) for i in kept]
         return sorted(faces, key=lambda face: tuple(face.eyes.mean(0)))
 
     def describe(self, rgb: np.ndarray, eyes: np.ndarray) -> Face:
@@ -95,13 +97,18 @@ class Locator:
         checked = self.check.read(pyramid, eyes[None])
         seen = self.detail.read(pyramid, eyes[None], mirrored_too=True)
         onto_given = compose(face_to_photo(eyes), cv2.invertAffineTransform(face_to_photo(seen.eyes[0])))
-        score = sigmoid((checked.face + seen.face) / 2)[0]
-        return _face(eyes, transform(seen.points[0], onto_given), sigmoid(seen.glasses)[0], score)
+        score, glasses = _agreed(checked.face, seen.face)[0], _agreed(checked.glasses, seen.glasses)[0]
+        return _face(eyes, transform(seen.points[0], onto_given), glasses, score)
 
 
 def largest(faces: list[Face]) -> Face:
     """The main face of a portrait."""
     return max(faces, key=lambda face: eye_distance(face.eyes))
+
+
+def _agreed(check_logits: np.ndarray, detail_logits: np.ndarray) -> np.ndarray:
+    """The two looks are fooled by different things, so each has an equal say."""
+    return sigmoid((check_logits + detail_logits) / 2)
 
 
 def _face(eyes: np.ndarray, points: np.ndarray, glasses: float, score: float) -> Face:
