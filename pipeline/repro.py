@@ -64,7 +64,7 @@ def run_dvc(profile: str, params: Profile, command: list[str]) -> int:
 
     class Resolver(dvc.parsing.DataResolver):
         def __init__(self, repo: Any, wdir: str, graph: dict[str, Any]) -> None:
-            if wdir == repo.root_dir:
+            if "profiles" in (graph.get("vars") or [{}])[0]:  # The project may hold other dvc.yaml files.
                 graph = graph | {"vars": [graph["vars"][0] | values, *graph["vars"][1:]]}
             super().__init__(repo, wdir, graph)
 

@@ -122,7 +122,7 @@ def _describe(path: PurePosixPath, rgb: np.ndarray, labels: _Labels) -> Portrait
         )
     if glasses is None:
         glasses = _locator().describe(rgb, eyes).wears_glasses
-    person = fold(labels.person or path.parent.name or path.stem)
+    person = fold(" ".join((labels.person or path.parent.name or path.stem).split()))
     irises = eyes if labels.irises is None else labels.irises
     return Portrait(
         Picture(_flat_name(path, ".jpg"), rgb), person, fold(labels.source) or "own", glasses, points, irises
