@@ -77,7 +77,9 @@ def dark_webcam(case: Case, rng: Rng) -> Case:
 
 def crowd(cases: list[Case]) -> Case:
     """Up to 30 photos side by side, with their eyes 24 px apart."""
-    rgb, eyes, groups = np.zeros((5 * 160, 6 * 128, 3), np.uint8), [], []
+    rgb = np.zeros((5 * 160, 6 * 128, 3), np.uint8)
+    eyes: list[np.ndarray] = []
+    groups: list[str] = []
     for index, case in enumerate(cases):
         scale, corner = 24 / eye_distance(case.eyes[0]), np.array([index % 6 * 128, index // 6 * 160])
         matrix = compose(shift(*((64, 56) - case.eyes[0].mean(0) * scale)), scaling(scale, scale))

@@ -19,7 +19,7 @@ def draw_clutter(rng: np.random.Generator, base: np.ndarray) -> np.ndarray:
         canvas[:] = palette[0]
     for _ in range(rng.integers(10, 45)):
         _draw_row(canvas, rng, palette[rng.integers(len(palette))])
-    folds = _smooth(rng, 2) * rng.uniform(0, 12) + np.dstack(np.mgrid[:SIDE, :SIDE][::-1]).astype(np.float32)
+    folds = _smooth(rng, 2) * rng.uniform(0, 12) + np.dstack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32)] * 2))
     canvas = cv2.remap(canvas, folds[..., 0], folds[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     return (canvas * np.exp(_smooth(rng, 1) * rng.uniform(0, 0.4))).clip(0, 255).astype(np.uint8)
 
