@@ -15,7 +15,8 @@ _EDGE = 4
 def glare_support(change: np.ndarray, detection: np.ndarray, eye_distance: float) -> np.ndarray:
     """How much of `change` to apply at each pixel, from 0 to 1."""
     size = np.maximum.reduce([np.abs(plane) for plane in cv2.split(change)])
-    count, patches = cv2.connectedComponents((cv2.blur(size, (3, 3)) > PATCH_LEVEL).astype(np.uint8))
+    count, labels = cv2.connectedComponents((cv2.blur(size, (3, 3)) > PATCH_LEVEL).astype(np.uint8))
+    patches = labels.astype(np.intp)
 
     def patches_above(level: float) -> np.ndarray:
         passed = np.bincount(patches[detection > level], minlength=count) >= SURE_AREA * eye_distance**2

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import get_args
 
-from er2net.data.folders import visible_files
+from er2net.captures.layout import visible_files
 from er2net.files import atomic
 from pipeline.settings import Kind
 

@@ -37,7 +37,7 @@ def find_pairs(root: Path, required: bool) -> list[Found]:
     """Every input with its target, and every picture that lacks a partner, sorted by path."""
     groups: dict[str, tuple[list[PurePosixPath], list[PurePosixPath]]] = defaultdict(lambda: ([], []))
     strays = []
-    for count, path in enumerate(_walk(root, PurePosixPath(), frozenset())):
+    for count, path in enumerate(visible_files(root)):
         if count >= MAX_FILES:
             raise Er2netError(f"{root.resolve()} holds more than {MAX_FILES:,} files")
         role = _role_index(path)
@@ -71,6 +71,11 @@ def pair_key(path: PurePosixPath) -> str:
 def _role_index(path: PurePosixPath) -> int | None:
     roles = [index for index, part in enumerate(path.parts[:-1]) if part.lower() in _INPUTS + _TARGETS]
     return roles[-1] if roles else None
+
+
+def visible_files(root: Path) -> Iterator[PurePosixPath]:
+    """Sorted paths relative to `root`."""
+    return _walk(root, PurePosixPath(), frozenset())
 
 
 def _walk(root: Path, folder: PurePosixPath, above: frozenset[Path]) -> Iterator[PurePosixPath]:

@@ -2,14 +2,9 @@
 
 from pathlib import Path, PurePosixPath
 
-from er2net.captures.layout import _walk
+from er2net.captures.layout import visible_files
 from er2net.errors import Er2netError
 from er2net.files import PICTURE_SUFFIXES
-
-
-def visible_files(folder: Path) -> list[PurePosixPath]:
-    """Sorted paths relative to `folder`."""
-    return list(_walk(folder, PurePosixPath(), frozenset()))
 
 
 def find_pictures(kind: str, folder: Path) -> list[PurePosixPath]:

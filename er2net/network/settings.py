@@ -47,5 +47,7 @@ class NetworkSettings(Section):
 
     @classmethod
     def from_dict(cls, values: dict) -> "NetworkSettings":
-        names = ("detection", "elimination", "inpainting")
-        return cls(**values | {name: values[name] and DecoderSettings(**values[name]) for name in names})
+        values = dict(values)
+        for name in ("detection", "elimination", "inpainting"):
+            values[name] = values[name] and DecoderSettings(**values[name])
+        return cls(**values)

@@ -84,6 +84,6 @@ class Camera:
         return cv2.resize(rgb, size, interpolation=self.enlarger)
 
     def _grain(self, height: int, width: int) -> np.ndarray:
-        grain = _GRAIN[self.noise_at[0] :, self.noise_at[1] :][:height, :width]
+        grain: np.ndarray = _GRAIN[self.noise_at[0] :, self.noise_at[1] :][:height, :width]
         grain = cv2.copyMakeBorder(grain, 0, height - grain.shape[0], 0, width - grain.shape[1], cv2.BORDER_WRAP)
         return cv2.transform(grain, 0.35 * np.eye(3) + 0.4 if self.saturation else np.full((3, 3), 0.55))

@@ -40,7 +40,7 @@ def fit_lenses(rgb: np.ndarray, eyes: np.ndarray) -> np.ndarray:
     matrix = EYE_STRIP.matrix(eyes, rgb.shape)
     grey = blur(np.log(warp(rgb, matrix, EYE_STRIP.size).mean(2, dtype=np.float32) + 20), 1.0)
     gradient = np.dstack([cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)])
-    gradient /= 2 * np.abs(gradient).mean() + 1e-6
+    gradient = gradient / (2 * np.abs(gradient).mean() + 1e-6)
     canvas, rng = Canvas(grey.shape, transform(eyes, matrix)), np.random.default_rng(0)
 
     def outlines(candidates: np.ndarray) -> np.ndarray:

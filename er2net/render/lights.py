@@ -48,7 +48,7 @@ def _uneven(rng: Rng, most: float, cells: int = 2) -> np.ndarray:
 
 
 def _picture(rng: Rng, scenery: Scenery) -> np.ndarray:
-    picture = scenery.backgrounds[rng.integers(len(scenery.backgrounds))]
+    picture = scenery.backgrounds[int(rng.integers(len(scenery.backgrounds)))]
     side = max(1, int(min(picture.shape[:2]) * rng.uniform(0.3, 1)))
     top, left = rng.integers(0, np.array(picture.shape[:2]) - side + 1)
     linear = to_linear(cv2.resize(picture[top : top + side, left : left + side], (SIZE, SIZE)))

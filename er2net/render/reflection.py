@@ -135,7 +135,7 @@ def _drawn(picture: np.ndarray) -> Lookup:
 
 def _environment(rng: Rng, scenery: Scenery) -> Lookup:
     """A panorama, turned so that the lenses face one of its brighter parts."""
-    panorama = scenery.environments[rng.integers(len(scenery.environments))]
+    panorama = scenery.environments[int(rng.integers(len(scenery.environments)))]
     height, width = panorama.shape[:2]
     rows, columns = rng.integers(height // 6, height * 6 // 10, 24), rng.integers(0, width, 24)
     aim = int(panorama[rows, columns, 1].argmax())
