@@ -256,6 +256,7 @@ stages:
         - er2net/training
         - er2net/view.py
         - er2net/weights_file.py
+        - er2net/weights_header.py
         - pipeline/pretrain_eyeflow.py
         - pipeline/stage.py
         - pipeline/training.py
@@ -298,6 +299,7 @@ stages:
         - er2net/training
         - er2net/view.py
         - er2net/weights_file.py
+        - er2net/weights_header.py
         - pipeline/pretrain_inpaint.py
         - pipeline/stage.py
         - pipeline/training.py
@@ -310,7 +312,6 @@ stages:
       cmd: pipeline/run train ${item}
       params:
         - ${item}.train
-        - ${item}.network
         - ${item}.render
       deps:
         - ${start_from}
@@ -343,6 +344,7 @@ stages:
         - er2net/training
         - er2net/view.py
         - er2net/weights_file.py
+        - er2net/weights_header.py
         - pipeline/stage.py
         - pipeline/train.py
         - pipeline/training.py
@@ -373,6 +375,7 @@ stages:
         - er2net/upsample.py
         - er2net/view.py
         - er2net/weights_file.py
+        - er2net/weights_header.py
         - pipeline/export.py
         - pipeline/stage.py
       outs:

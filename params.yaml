@@ -1,4 +1,4 @@
-# Every tunable value, in four profiles. docs/pipeline.md describes them.
+# Every tunable value, by profile. docs/pipeline.md describes them.
 # `&name` marks a section where it is explained, `*name` repeats it, and `<<: *name` repeats it with changes.
 # So a change to `open` also reaches the profiles that repeat it, and a change to another profile stays there.
 # Only `paper` holds the paper's recipe, with the values that it omits marked as ours. Elsewhere all values are ours.
@@ -132,6 +132,15 @@ open: &open
     lpips_pairs: 40 # LPIPS is slow, so it is taken on this many pairs, evenly spread; null takes all
 
   register: {name: er2net-open} # the model's name in MLflow's registry
+
+# The tables of `open` for the shipped weights, which it reads as a file. Nothing is trained.
+released:
+  <<: *open
+  train_locator: {training: null}
+  pretrain_eyeflow: {schedule: &no_steps {<<: *schedule, length: 0}}
+  pretrain_inpaint: {portraits: 700, schedule: *no_steps}
+  train: {<<: *train, schedule: *no_steps, start_from: er2net/weights/er2net.safetensors}
+  register: {name: er2net-released}
 
 # The whole graph in minutes, on pictures that the project draws itself.
 demo: &demo

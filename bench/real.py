@@ -7,6 +7,7 @@ are reported apart. The listed centres only place the strip: the faces are found
 import argparse
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pandas as pd
 
@@ -24,6 +25,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model")
+    parser.add_argument("--grey", action="store_true", help="remove the photos' colour first")
     parser.add_argument("--sheets", type=Path, help="write each subfolder's strips here, before above after")
     arguments = parser.parse_args()
     remover, listing = GlareRemover.load(arguments.model), arguments.folder / "eyes.csv"
@@ -31,6 +33,8 @@ def main() -> None:
     lines = []
     for file, eyes in zip(table.file, numbers(table, CENTRE_COLUMNS, listing).to_numpy(), strict=True):
         before = read_rgb(arguments.folder / file)
+        if arguments.grey:
+            before = cv2.cvtColor(cv2.cvtColor(before, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         result = remover.clean(before)
         matrix = EYE_STRIP.matrix(eyes.reshape(2, 2), before.shape)
         strips = [warp(each, matrix, EYE_STRIP.size) for each in (before, result.photo.rgb())]

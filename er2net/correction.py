@@ -59,6 +59,10 @@ class Corrector:
         result, detection = self._session.run(None, {"image": np.stack(cv2.split(image))[None]})
         return Prediction(np.clip(cv2.merge(list(result[0])), 0, 1), detection[0, 0])
 
+    def _predict_mirrored(self, rgb: np.ndarray) -> Prediction:
+        prediction = self.predict(cv2.flip(rgb, 1))
+        return Prediction(cv2.flip(prediction.clean, 1), cv2.flip(prediction.detection, 1))
+
     def window(self, eyes: np.ndarray, shape: tuple[int, ...]) -> Window:
         """The part of a photo that `correct` needs for this face."""
         return footprint(self.view.matrix(eyes, shape), self.view.size, shape, margin=4)
@@ -67,13 +71,16 @@ class Corrector:
         """`rgb` is float32 in 0..1, and `eyes` are in its pixels."""
         matrix = self.view.matrix(eyes, rgb.shape)
         seen, eyes = np.clip(warp(rgb, matrix, self.view.size), 0, 1), transform(eyes, matrix)
-        prediction = self.predict(seen)
-        change = prediction.clean - seen
-        support = glare_support(change, prediction.detection, eye_distance(eyes))
+        # The network's errors on a face and on its mirror image partly cancel.
+        direct, mirrored = self.predict(seen), self._predict_mirrored(seen)
+        change = (direct.clean + mirrored.clean) / 2 - seen
+        support = glare_support(change, (direct.detection + mirrored.detection) / 2, eye_distance(eyes))
         if not support.any():
             return Correction(np.zeros(rgb.shape, np.float32), guessed=False, leftover=False)
-        change *= support[..., None]
-        left = np.count_nonzero(self.predict(seen + change).detection > 0.5) / eye_distance(eyes) ** 2
+        support = cv2.merge([support] * 3)
+        again = self.predict(seen + change * support)
+        change = (again.clean - seen) * support
+        left = np.count_nonzero(again.detection > 0.5) / eye_distance(eyes) ** 2
         delta = upsample_correction(rgb, seen, change, matrix)
         return Correction(delta, blown_out(seen, change, eyes), bool(left > LEFTOVER_AREA))
 

@@ -7,7 +7,7 @@ import numpy as np
 PATCH_LEVEL = 0.012
 #: It is kept if the detection exceeds `SURE` on `SURE_AREA` square eye distances of it. Once one patch has passed,
 #: the face is known to have glare, and the others need only `LIKELY`.
-SURE, SURE_AREA, LIKELY = 0.55, 0.001, 0.4
+SURE, SURE_AREA, LIKELY = 0.62, 0.001, 0.4
 #: The correction fades out over this many pixels at the edge of the view.
 _EDGE = 4
 
@@ -32,7 +32,9 @@ def glare_support(change: np.ndarray, detection: np.ndarray, eye_distance: float
 
 def blown_out(seen: np.ndarray, change: np.ndarray, eyes: np.ndarray) -> bool:
     """Whether glare clipped two channels over a quarter of either eye, which leaves next to nothing to recover."""
-    lost = (np.median(seen, axis=2) > 0.92) & (change.min(2) < -0.15)
+    # Glare of a very pure colour clips one channel to white and another to black.
+    full, empty = (sum(plane > 0.92 for plane in cv2.split(each)) for each in (seen, 1 - seen))
+    lost = (full >= 1) & (full + empty >= 2) & np.any([plane < -0.15 for plane in cv2.split(change)], 0)
     axes = np.linalg.norm(eyes[1] - eyes[0]) * np.array([0.36, 0.16])
     for eye in eyes:
         area = cv2.ellipse(np.zeros(lost.shape, np.uint8), (eye.tolist(), axes.tolist(), 0), (1,), -1) > 0

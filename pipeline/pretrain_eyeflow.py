@@ -6,7 +6,7 @@ from er2net.data.pack import Pack
 from er2net.data.samples import StoredPairs
 from er2net.training.tasks import EyeFlowTask
 from pipeline.stage import Stage
-from pipeline.training import train_task
+from pipeline.training import trained
 
 
 def run(stage: Stage) -> None:
@@ -14,5 +14,5 @@ def run(stage: Stage) -> None:
     pairs = StoredPairs.of_split(pack, "train")
     torch.manual_seed(settings.schedule.seed)
     task = EyeFlowTask(pairs, pack.view, len(pairs.rows))
-    train_task(stage, task, settings.schedule, settings, [pack.folder])
-    task.eyeflow.save(stage.out / "eyeflow.safetensors")
+    with trained(stage, task, settings.schedule, settings, [pack.folder]):
+        task.eyeflow.save(stage.out / "eyeflow.safetensors")

@@ -9,7 +9,7 @@ from er2net.data.samples import MaskedEyes, portrait_faces
 from er2net.network.model import ER2Net
 from er2net.training.tasks import InpaintTask
 from pipeline.stage import Stage
-from pipeline.training import train_task
+from pipeline.training import trained
 
 
 def run(stage: Stage) -> None:
@@ -21,5 +21,5 @@ def run(stage: Stage) -> None:
     print(f"{len(faces)} of the {settings.portraits} portraits asked for, {len(faces.wearers)} in their own glasses")
     stage.log.metrics({"portraits": len(faces), "portraits_in_own_glasses": len(faces.wearers)})
     task = InpaintTask(network, MaskedEyes(faces, library.scenery("train"), params.render), len(faces))
-    train_task(stage, task, schedule, (settings, params.network, params.view, params.render), [library.folder])
-    network.save(stage.out / "inpaint.safetensors")
+    with trained(stage, task, schedule, (settings, params.network, params.view, params.render), [library.folder]):
+        network.save(stage.out / "inpaint.safetensors")

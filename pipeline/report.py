@@ -18,7 +18,8 @@ NEVER_SHOWN = "london"
 NOTE = """
 `origin` says whether the glare is rendered or photographed, and `input` is the untouched picture. Scores are means over
 the held-out pairs that have glare. `strip` is the aligned eye strip, and `glare` the pixels that glare raised by more
-than 10 levels. PSNR is in dB, and the detection's balanced error rate (BER) in percent. LPIPS uses VGG-16, on
+than 10 levels there. Eye points are the listed ones, so the locator plays no part.
+PSNR is in dB, and the detection's balanced error rate (BER) in percent. LPIPS uses VGG-16, on
 `lpips_pairs` of the pairs, at 256 pixels or fewer. `made_worse` counts pairs that lost more than 0.1 dB on the strip.
 """
 

@@ -5,12 +5,11 @@ from pathlib import Path
 from er2net.data.pack import Pack
 from er2net.data.portraits import Library
 from er2net.data.samples import training_source, validation_samples
-from er2net.errors import Er2netError
 from er2net.network.eyeflow import EyeFlowNet
 from er2net.network.model import ER2Net
 from er2net.training.tasks import JointTask
 from pipeline.stage import Stage
-from pipeline.training import train_task
+from pipeline.training import trained
 
 
 def run(stage: Stage) -> None:
@@ -19,11 +18,10 @@ def run(stage: Stage) -> None:
     start = Path(settings.start_from or stage.work / "pretrain_inpaint" / "inpaint.safetensors")
     flow = stage.work / "pretrain_eyeflow" / "eyeflow.safetensors"
     network = ER2Net.load(start)
-    if (network.settings, network.view) != (params.network, pack.view):
-        raise Er2netError(f"{start} has another network or view than params.yaml. Match them, or unset start_from.")
     source = training_source(pack, library, params.render, settings.fresh_share)
     examples, validation = int((pack.table.split == "train").sum()), validation_samples(pack, pack.view)
     task = JointTask(network, EyeFlowNet.load(flow), settings, source, examples, validation)
-    train_task(stage, task, settings.schedule, (settings, params.render), [start, flow, pack.folder, library.folder])
-    network.save(stage.out / "er2net.safetensors")
+    inputs = [start, flow, pack.folder, library.folder]
+    with trained(stage, task, settings.schedule, (settings, params.render), inputs):
+        network.save(stage.out / "er2net.safetensors")
     stage.log.metrics({"parameters": sum(parameter.numel() for parameter in network.parameters())})

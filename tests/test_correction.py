@@ -29,6 +29,7 @@ def test_an_eye_counts_as_guessed_only_when_it_was_blown_out():
         return blown_out(0.3 + patch * (level - 0.3), patch * (0.3 - level), EYES)
 
     assert guessed(disc(160, 41, 15), 1.0)
+    assert guessed(disc(160, 41, 15), np.array([0.0, 0.4, 1.0]))
     assert not guessed(disc(160, 41, 15), 0.7)
     assert not guessed(disc(160, 75, 15), 1.0)
 

@@ -14,7 +14,7 @@ from pipeline.params import load_profile, read_yaml
 
 ROOT = Path(__file__).parents[1]
 PARAMS = ROOT / "params.yaml"
-PROFILES = ("demo", "open", "captures", "paper")
+PROFILES = ("demo", "open", "released", "captures", "paper")
 
 
 def keys(values, above=()):

@@ -66,3 +66,12 @@ def test_tables_keep_origins_and_glare_free_pairs_apart():
     assert harm(pairs).values.tolist() == [["rendered", 1, 0, 47]]
     large = slices(pairs).query("value == 'large' and method == 'er2net'")
     assert large[["slice", "pairs", "strip_gain"]].values.tolist() == [["glare area", 1, -2]]
+
+
+def test_the_glare_region_holds_the_glare_and_not_the_noise_of_two_exposures():
+    image, target = np.random.default_rng(0).normal(100, 4, (2, 400, 600, 3)).astype(np.uint8)
+    image[190:220, 200:240, 2] += 40
+    image[:20] += 40
+    region = metrics.glare_region(image, target, np.array([(200.0, 200), (400, 200)]))
+    assert region[190:220, 200:240].mean() > 0.99
+    assert region.sum() == region[187:223, 197:243].sum()

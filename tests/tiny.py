@@ -30,7 +30,7 @@ ABLATIONS = {
     "partial_fusion": {"fusion": "partial", "stem_stride": 1},
     "no_detection": {"detection": None},
     "only_elimination": {"detection": None, "inpainting": None},
-    "only_inpainting": {"elimination": None},
+    "only_inpainting": {"detection": None, "elimination": None},
     "plain_fusion": {"fusion": "plain"},
     "no_resblk": {"residual_block": False},
     "no_memory": {"memory_items": 0},

@@ -8,7 +8,7 @@ from er2net.batch.run import Report
 
 _WORDS = {
     "cleaned": "cleaned",
-    "no_glare": "with no glare to remove",
+    "no_glare": "left unchanged",
     "no_face": "with no face",
     "skipped": "finished earlier",
     "failed": "failed",

@@ -46,7 +46,7 @@ class Camera:
         return cls(
             balance=np.diag(cast * exposure),
             shoulder=rng.random() < 0.5,
-            saturation=0 if rng.random() < 0.02 else rng.uniform(0.7, 1.15),
+            saturation=0 if rng.random() < 0.08 else rng.uniform(0.7, 1.15),
             tone_curve=np.round(255 * (black + (1 - black) * level)).astype(np.uint8),
             blur=rng.uniform(0.3, 0.9) if rng.random() < 0.25 else 0,
             resolution=min(1.0, log_uniform(rng, 16, 80) / eye_distance) if small else 1.0,

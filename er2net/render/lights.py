@@ -87,8 +87,8 @@ def _strip(rng: Rng, _: Scenery) -> np.ndarray:
 
 def _point(rng: Rng, _: Scenery) -> np.ndarray:
     rays = 1 + rng.uniform(0, 0.7) * np.cos(_ANGLE * int(rng.integers(4, 14)))
-    halo = log_uniform(rng, 0.02, 0.6) * np.exp(-5 * _RADIUS) * rays * np.maximum(1 - _RADIUS, 0)
-    return _inside(_RADIUS - rng.uniform(0.12, 0.4)) + halo
+    halo = log_uniform(rng, 0.05, 1.0) * np.exp(-5 * _RADIUS) * rays * np.maximum(1 - _RADIUS, 0)
+    return _inside(_RADIUS - rng.uniform(0.07, 0.35)) + halo
 
 
 def _glints(rng: Rng, _: Scenery) -> np.ndarray:
@@ -164,7 +164,7 @@ SOURCES = {
     "ring": Source(_ring, (0.085, 0.4), (0.14, 1.6), tilt=3),
     "softbox": Source(_softbox, (0.08, 0.45), (0.07, 1.1), tilt=0.25),
     "strip": Source(_strip, (0.1, 0.45), (0.12, 1.5), tilt=1.2),
-    "point": Source(_point, (0.05, 0.2), (0.3, 6.0), tilt=3),
+    "point": Source(_point, (0.05, 0.28), (0.3, 6.0), tilt=3),
     "glints": Source(_glints, (0.06, 0.2), (0.4, 4.0), tilt=3),
     "glow": Source(_glow, (0.12, 0.48), (0.1, 1.0), tilt=3),
     "window": Source(_window, (0.12, 0.5), (0.09, 1.1)),

@@ -74,6 +74,8 @@ def reflect(rng: Rng, canvas: Canvas, lenses: np.ndarray, light: str, coating: s
     centre = np.clip(rng.normal((0, -0.25), (0.45, 0.48)), -1, 1) * half
     if rng.random() < 0.15:  # A light far to the side shows near the rim.
         centre[0] = rng.choice([-1, 1]) * rng.uniform(0.55, 0.95) * half[0]
+    elif rng.random() < 0.15:  # One beside the camera shows on the eye, where it is hardest to tell from the iris.
+        centre = rng.normal((0, -middles[:, 1].mean() - 0.02), 0.05)
     front = _surface(rng, centre, log_uniform(rng, *radius), rng.normal(0, tilt), coating)
     surfaces = [(front, 1.0)]
     if rng.random() < 0.55:

@@ -3,6 +3,9 @@
 import cv2
 import numpy as np
 
+from er2net.eyes import eye_distance
+from er2net.view import EYE_STRIP, footprint
+
 #: The PSNR given to identical pictures, so that means stay finite.
 IDENTICAL = 100.0
 #: A pixel is glare when a channel of the input exceeds the target's by more than this many levels.
@@ -31,8 +34,16 @@ def ssim(picture: np.ndarray, truth: np.ndarray) -> float:
     return float(((2 * product + first) / (squares + first) * structure).mean(dtype=np.float64))
 
 
-def glare_region(image: np.ndarray, target: np.ndarray) -> np.ndarray:
-    return np.maximum.reduce(cv2.split(cv2.subtract(image, target))) > GLARE_LEVELS
+def glare_region(image: np.ndarray, target: np.ndarray, eyes: np.ndarray) -> np.ndarray:
+    """Within the eye strip, and on a smoothed difference, since the noise of two exposures is not glare."""
+    window, region = (
+        footprint(EYE_STRIP.matrix(eyes, image.shape), EYE_STRIP.size, image.shape),
+        np.zeros(image.shape[:2], bool),
+    )
+    difference = image[window].astype(np.float32) - target[window]
+    smooth = cv2.GaussianBlur(difference, (0, 0), max(1.0, 0.008 * eye_distance(eyes)))
+    region[window] = np.maximum.reduce(cv2.split(smooth)) > GLARE_LEVELS
+    return region
 
 
 def balanced_error_rate(found: np.ndarray, truth: np.ndarray) -> float:

@@ -32,7 +32,7 @@ def score_pairs(
     lines = []
     for row in tqdm(rows, "Scoring", unit="pair", disable=None):
         case = clean_case(pack, row, corrector)
-        region, target_strip = metrics.glare_region(case.input, case.target), case.strip(case.target)
+        region, target_strip = metrics.glare_region(case.input, case.target, case.eyes), case.strip(case.target)
         facts = {
             "row": row,
             **pack.table.iloc[row][["file", "person", "origin", "light"]],
