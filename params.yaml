@@ -200,11 +200,11 @@ paper: &paper
   network: # the paper gives no layer list, so the widths and blocks are ours, sized to its 14.82 M parameters
     stem_stride: 1
     widths: [48, 96, 192, 384]
-    blocks: [1, 1, 2, 3]
+    blocks: [2, 2, 2, 3]
     mirrored_levels: 0
     detection: {widths: [48, 96, 192], blocks: [1, 1, 1]}
-    elimination: {widths: [48, 96, 192], blocks: [1, 1, 2]}
-    inpainting: {widths: [48, 96, 192], blocks: [1, 1, 1]}
+    elimination: {widths: [48, 96, 192], blocks: [2, 2, 2]}
+    inpainting: {widths: [48, 96, 192], blocks: [2, 2, 1]}
     residual_block: true
     memory_items: 512
     fusion: partial

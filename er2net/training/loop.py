@@ -3,7 +3,8 @@
 import datetime
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -53,10 +54,20 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """A CPU is many times slower on the tiny gradients of a saturated sigmoid."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, log: Logger) -> list[dict[str, float]]:
     """Train `task` in place, resuming from `checkpoint` if it exists. Returns the rows that were logged."""
     device = best_device()
-    torch.set_flush_denormal(True)  # A CPU is many times slower on the tiny gradients of a saturated sigmoid.
     task.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimizers, autocast = Optimizers(task, schedule), mixed_precision(device)
     steps = schedule.steps(task.examples)
