@@ -19,6 +19,7 @@ FORMAT = 1
 METADATA_KEY = "er2net"
 #: Glare that the network still sees in its own result, in square eye distances, above which a face is flagged.
 LEFTOVER_AREA = 0.01
+_TO_GREY = np.full((3, 3), 1 / 3)
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ class Corrector:
         support = cv2.merge([support] * 3)
         again = self.predict(seen + change * support)
         change = (again.clean - seen) * support
+        if cv2.norm(seen, cv2.transform(seen, _TO_GREY), cv2.NORM_INF) < 0.01:  # A grey photo stored as RGB stays grey.
+            change = cv2.transform(change, _TO_GREY)
         left = np.count_nonzero(again.detection > 0.5) / eye_distance(eyes) ** 2
         delta = upsample_correction(rgb, seen, change, matrix)
         return Correction(delta, blown_out(seen, change, eyes), bool(left > LEFTOVER_AREA))

@@ -9,6 +9,8 @@ from er2net.view import compose, footprint, shift, warp
 _BAND, _REACH = 0.8, 1.2
 #: Contrast in that band below which the photo's detail, such as grain, is left as it is.
 _FLAT = 0.004
+#: An edge of the change is healed once its slope per pixel passes this, and this many times the face's own texture.
+_STEEP, _ABOVE_TEXTURE = 0.02, 2.2
 
 
 def upsample_correction(rgb: np.ndarray, seen: np.ndarray, change: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -29,16 +31,35 @@ def upsample_correction(rgb: np.ndarray, seen: np.ndarray, change: np.ndarray, m
     def enlarged(image: np.ndarray) -> np.ndarray:
         return warp(image, back, part.shape[1::-1])
 
-    corrected = part + enlarged(change)
+    edges = _reflection_edges(seen + change, change) * changed[..., None]
+    corrected = part + enlarged(change + edges * (_from_beside(seen + change, edges) - seen - change))
     if np.linalg.det(back[:, :2]) > 1:
-        corrected += enlarged(_detail_gain(seen, change) * changed[..., None]) * (part - enlarged(seen))
+        gain = (1 + _detail_gain(seen, change) * changed[..., None]) * (1 - edges) - 1
+        corrected += enlarged(gain) * (part - enlarged(seen))
     delta[rows, columns] = np.clip(corrected, 0, 1, out=corrected) - part
     return delta
 
 
-def _detail_gain(seen: np.ndarray, change: np.ndarray) -> np.ndarray:
-    def smooth(image: np.ndarray, sigma: float) -> np.ndarray:
-        return cv2.GaussianBlur(image, (0, 0), sigma)
+def _smooth(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), sigma)
 
-    detail, response = seen - smooth(seen, _BAND), change - smooth(change, _BAND)
-    return np.clip(smooth(detail * response, _REACH) / (smooth(detail * detail, _REACH) + _FLAT**2), -1, 1)
+
+def _detail_gain(seen: np.ndarray, change: np.ndarray) -> np.ndarray:
+    detail, response = seen - _smooth(seen, _BAND), change - _smooth(change, _BAND)
+    return np.clip(_smooth(detail * response, _REACH) / (_smooth(detail * detail, _REACH) + _FLAT**2), -1, 1)
+
+
+def _reflection_edges(result: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """From 0 to 1: where the change is so steep that the least misplacement of it would draw a line on the face."""
+
+    def slope_squared(image: np.ndarray) -> np.ndarray:
+        x, y = (cv2.Sobel(image, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1)))
+        return cv2.transform(x * x + y * y, np.ones((3, 3)))
+
+    steepness, texture = slope_squared(change), _smooth(slope_squared(result), 1)
+    return (steepness / (steepness + _STEEP**2 + _ABOVE_TEXTURE**2 * texture)) ** 2
+
+
+def _from_beside(result: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    trust = (1.02 - edges) ** 2
+    return _smooth(result * trust, _REACH) / _smooth(trust, _REACH)
