@@ -312,6 +312,7 @@ stages:
       cmd: pipeline/run train ${item}
       params:
         - ${item}.train
+        - ${item}.network
         - ${item}.render
       deps:
         - ${start_from}

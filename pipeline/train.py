@@ -22,6 +22,6 @@ def run(stage: Stage) -> None:
     examples, validation = int((pack.table.split == "train").sum()), validation_samples(pack, pack.view)
     task = JointTask(network, EyeFlowNet.load(flow), settings, source, examples, validation)
     inputs = [start, flow, pack.folder, library.folder]
-    with trained(stage, task, settings.schedule, (settings, params.render), inputs):
+    with trained(stage, task, settings.schedule, (settings, params.network, params.render), inputs):
         network.save(stage.out / "er2net.safetensors")
     stage.log.metrics({"parameters": sum(parameter.numel() for parameter in network.parameters())})
