@@ -7,7 +7,7 @@ import numpy as np
 PATCH_LEVEL = 0.012
 #: It is kept if the detection exceeds `SURE` on `SURE_AREA` square eye distances of it. Once one patch has passed,
 #: the face is known to have glare, and the others need only `LIKELY`.
-SURE, SURE_AREA, LIKELY = 0.62, 0.001, 0.4
+SURE, SURE_AREA, LIKELY = 0.7, 0.001, 0.4
 #: The correction fades out over this many pixels at the edge of the view.
 _EDGE = 4
 
