@@ -2,7 +2,7 @@ PYTHON ?= python3
 PROFILE ?= demo
 PORT ?= 5000
 BIN := .venv/bin
-BENCHES ?= graph intake training network clean
+BENCHES ?= clean network locator training intake graph
 
 # Folders reach the shell as variables, and unexpanded, so that any name works.
 FOLDERS := PORTRAITS ENVIRONMENTS BACKGROUNDS CAPTURES
