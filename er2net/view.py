@@ -66,6 +66,12 @@ def footprint(matrix: np.ndarray, size: tuple[int, int], shape: tuple[int, ...],
     return slice(int(top), int(bottom)), slice(int(left), int(right))
 
 
+def halve(rgb: np.ndarray) -> np.ndarray:
+    """Means of 2x2 pixels, without an odd last row or column. OpenCV is several times slower at other ratios."""
+    height, width = rgb.shape[0] // 2, rgb.shape[1] // 2
+    return cv2.resize(rgb[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+
+
 def warp(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Cut a view without aliasing. The cost follows the area covered, not the size of the photo."""
     scale = [min(1.0, math.hypot(*column)) for column in matrix[:, :2].T]

@@ -4,13 +4,12 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
 from er2net.errors import Er2netError
 from er2net.files import read_rgb, sha256
-from er2net.view import scaling
+from er2net.view import halve, scaling
 
 _UNREADABLE = (OSError, SyntaxError, ValueError, Image.DecompressionBombError)
 
@@ -62,8 +61,7 @@ def read_reduced(path: Path, reduction: float) -> Reduced:
     rgb, done = _draft(path, factor) or (read_rgb(path), 1)
     size = rgb.shape[1] * done, rgb.shape[0] * done
     while done < factor and min(rgb.shape[:2]) >= 32:
-        height, width = rgb.shape[0] // 2, rgb.shape[1] // 2
-        rgb, done = cv2.resize(rgb[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA), 2 * done
+        rgb, done = halve(rgb), 2 * done
     return Reduced(rgb, done, size)
 
 

@@ -5,6 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from er2net.view import halve
+
 #: What the networks see beyond the edge of a photo.
 OUTSIDE = (112, 112, 112)
 
@@ -14,12 +16,6 @@ _LOG_LEVELS = (np.log((np.arange(256) + 16) / (OUTSIDE[0] + 16)) * 1.5).astype(n
 def network_input(pictures: np.ndarray) -> np.ndarray:
     """(B, H, W, 3) uint8 as float32 logarithms, in which dim light and colour casts are mere offsets."""
     return cv2.LUT(pictures.reshape(-1, *pictures.shape[2:]), _LOG_LEVELS).reshape(pictures.shape)
-
-
-def halve(rgb: np.ndarray) -> np.ndarray:
-    """Means of 2x2 pixels, without an odd last row or column. OpenCV is several times slower at other ratios."""
-    height, width = rgb.shape[0] // 2, rgb.shape[1] // 2
-    return cv2.resize(rgb[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
 
 
 class Pyramid:

@@ -10,9 +10,9 @@ import numpy as np
 
 from er2net.eyes import transform
 from er2net.locator.looks import SCOUT_EYE_DISTANCE, SCOUT_STRIDE, cell_centres, file_name
-from er2net.locator.pyramid import OUTSIDE, Pyramid, halve, network_input
+from er2net.locator.pyramid import OUTSIDE, Pyramid, network_input
 from er2net.runtime import open_session
-from er2net.view import scaling
+from er2net.view import halve, scaling
 
 #: Tiles bound the memory. They overlap by more than the network's reach, so no seam shows.
 TILE, TILE_MARGIN = 1024, 32

@@ -14,7 +14,7 @@ from er2net.eyes import eye_distance
 from er2net.losses.pixels import above, glare_strength
 from er2net.losses.settings import LossSettings
 from er2net.scoring import metrics
-from er2net.scoring.cases import Case, clean_case
+from er2net.scoring.cases import clean_case
 from er2net.scoring.settings import EvaluateSettings
 from er2net.view import EYE_STRIP
 
@@ -41,10 +41,22 @@ def score_pairs(
         }
         truth = _detection_truth(*pack.pair(row), losses)
         detected = corrector.predict(pack.pair(row)[0]).detection > 0.5
-        for method, picture, found in (("input", case.input, np.zeros_like(truth)), ("er2net", case.result, detected)):
-            scores = _pixel_scores(case, picture, region) | {"ber": metrics.balanced_error_rate(found, truth)}
+        input_strip = case.strip(case.input)
+        for method, picture, strip, found in (
+            ("input", case.input, input_strip, np.zeros_like(truth)),
+            ("er2net", case.result, case.strip(case.result), detected),
+        ):
+            scores = {
+                "psnr": metrics.psnr(picture, case.target),
+                "ssim": metrics.ssim(picture, case.target),
+                "strip_psnr": metrics.psnr(strip, target_strip),
+                "strip_ssim": metrics.ssim(strip, target_strip),
+                "glare_psnr": metrics.psnr(picture, case.target, region),
+                "strip_psnr_to_input": metrics.psnr(strip, input_strip),
+                "ber": metrics.balanced_error_rate(found, truth),
+            }
             scores["lpips"] = lpips(picture, case.target) if row in with_lpips else np.nan
-            scores["strip_lpips"] = lpips(case.strip(picture), target_strip) if row in with_lpips else np.nan
+            scores["strip_lpips"] = lpips(strip, target_strip) if row in with_lpips else np.nan
             lines.append({**facts, "method": method, **scores})
     return pd.DataFrame(lines)
 
@@ -53,18 +65,6 @@ def skin_lightness(strip: np.ndarray) -> float:
     """The median CIE L* of the nose and the upper cheeks, as pictured: exposure moves it too."""
     band = strip[EYE_STRIP.height * 3 // 4 :, EYE_STRIP.width // 4 : -EYE_STRIP.width // 4]
     return float(np.median(cv2.cvtColor(band, cv2.COLOR_RGB2Lab)[..., 0]) / 2.55)
-
-
-def _pixel_scores(case: Case, picture: np.ndarray, region: np.ndarray) -> dict[str, float]:
-    strip, target_strip = case.strip(picture), case.strip(case.target)
-    return {
-        "psnr": metrics.psnr(picture, case.target),
-        "ssim": metrics.ssim(picture, case.target),
-        "strip_psnr": metrics.psnr(strip, target_strip),
-        "strip_ssim": metrics.ssim(strip, target_strip),
-        "glare_psnr": metrics.psnr(picture, case.target, region),
-        "strip_psnr_to_input": metrics.psnr(strip, case.strip(case.input)),
-    }
 
 
 def _detection_truth(image: np.ndarray, target: np.ndarray, losses: LossSettings) -> np.ndarray:
