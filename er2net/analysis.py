@@ -70,6 +70,9 @@ class Result:
             mask[patch.window] |= patch.changed
         return mask
 
+    def as_json(self) -> dict[str, Any]:
+        return {"status": self.status, "faces": [face.as_json() for face in self.faces], "review": list(self.review)}
+
     def layer(self) -> Photo:
         """The changed pixels on a transparent ground. Laid over the original, it gives `photo`."""
         return self.photo.layer(self.patches)

@@ -74,7 +74,7 @@ def _add_clean(parser: argparse.ArgumentParser) -> None:
 
 def _clean(arguments: argparse.Namespace) -> int:
     from er2net.batch.command import clean
-    from er2net.batch.run import Options
+    from er2net.batch.job import Options
 
     options = Options(
         strength=arguments.strength,

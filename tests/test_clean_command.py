@@ -13,6 +13,7 @@ from test_photo_samples import EYES, bare_face, scene, tagged, with_pillow, writ
 
 from er2net import GlareRemover, Photo
 from er2net.batch.budget import Budget
+from er2net.batch.job import Options, clean_bytes
 from er2net.batch.outputs import RECORD
 from er2net.cli import LIBRARY_DEFAULTS, main
 
@@ -163,6 +164,25 @@ def test_layer_is_written_restored_and_withdrawn(clean):
     assert statuses(clean("a.png", "--layer")) == ["cleaned"] and layer.exists()
     assert "layer" not in clean("a.png", "--layer", "--strength", "0")[0]
     assert contents() == {"a.png": Path("a.png").read_bytes()}
+
+
+def test_rerun_without_layer_removes_only_the_layers_that_it_wrote(clean):
+    for seed, name in enumerate("abc"):
+        put(f"in/{name}.png", seed=seed)
+    clean("in/a.png", "in/b.png", "--layer")
+    put("out/b.png.layer.png", b"retouched"), put("out/c.png.layer.png", b"mine")
+    assert statuses(clean("in", "--strength", "0.5")) == ["cleaned"] * 3
+    layers = {name: data for name, data in contents().items() if "layer" in name}
+    assert layers == {"b.png.layer.png": b"retouched", "c.png.layer.png": b"mine"}
+
+
+def test_clean_bytes_gives_what_the_command_writes(clean):
+    data, remover = put("a.jpg", tagged("JPEG", 6)).read_bytes(), GlareRemover.load("model.onnx")
+    (printed,) = clean("a.jpg", "--strength", "0.8", "--format", "tif", "--layer")
+    result, report = clean_bytes(remover, data, Options(0.8, "tif", [EYES]))
+    layer, _ = clean_bytes(remover, data, Options(0.8, "tif", [EYES], layer=True))
+    assert contents() == {"a.tif": result, "a.tif.layer.png": layer}
+    assert report.items() < printed.items() and report["status"] == "cleaned"
 
 
 def test_faces_option_chooses(clean):

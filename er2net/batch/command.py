@@ -10,8 +10,9 @@ import cv2
 from tqdm import tqdm
 
 from er2net.batch.inputs import find_inputs
+from er2net.batch.job import Options
 from er2net.batch.outputs import OutputFolder
-from er2net.batch.run import MAX_WORKERS, Batch, Options, usable_cores
+from er2net.batch.run import MAX_WORKERS, Batch, usable_cores
 from er2net.batch.summary import Summary
 from er2net.errors import Er2netError
 from er2net.remover import GlareRemover

@@ -12,7 +12,7 @@ import sqlite3
 import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -132,10 +132,11 @@ class OutputFolder:
             database.execute("DELETE FROM files WHERE name = ? AND digest != ?", [key, digest])
 
     def withdraw(self, name: Path, source: Source) -> None:
-        """Remove an earlier result that no longer holds."""
-        with self._locked():
-            if self.replaceable(name, source):
-                (self.root / name).unlink()
+        """Remove an earlier result that no longer holds. A file that must not be replaced stays."""
+        if self.exists(name):
+            with self._locked(), suppress(Er2netError):
+                if self.replaceable(name, source):
+                    (self.root / name).unlink()
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:

@@ -6,13 +6,13 @@ import tempfile
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-from er2net.analysis import check_choices
 from er2net.batch.budget import Budget
 from er2net.batch.inputs import Input
+from er2net.batch.job import Options, Report, write_layer
 from er2net.batch.names import choose_names, layer_name
 from er2net.batch.outputs import OutputFolder, Source
 from er2net.errors import Er2netError
@@ -20,25 +20,9 @@ from er2net.photo import Photo
 from er2net.photo.reading import inspect, naming, open_file
 from er2net.remover import GlareRemover
 
-#: One line of `--json`.
-Report = dict[str, Any]
-
 #: The decoded size of the photos in work at one time. Each takes about four times that at its peak.
 PIXEL_BUDGET_BYTES = 280_000_000
 MAX_WORKERS = 8
-
-
-@dataclass(frozen=True)
-class Options:
-    strength: float = 1.0
-    format: str | None = None
-    eyes: Sequence[Sequence[float]] | None = None
-    faces: Sequence[int] | None = None
-    min_eye_distance: float | None = None
-    layer: bool = False
-
-    def __post_init__(self) -> None:
-        check_choices(self.strength, self.faces)
 
 
 def usable_cores() -> int:
@@ -95,35 +79,28 @@ class Batch:
         if entry is None or (entry.content, entry.recipe) != (source.content, self._recipe):
             return None
         report = json.loads(entry.report)
+        if not report["layer"]:
+            self._folder.withdraw(layer_name(name), source)
         has_layer = layer is not None and (layer.content, layer.recipe) == (entry.content, entry.recipe)
         return report if has_layer == report["layer"] else None
 
     def _clean(self, path: Path, name: Path, source: Source) -> Report:
         options, photo = self._options, Photo.open(path)
         with naming(path):
-            result = self._remover.clean(
-                photo,
-                options.strength,
-                eyes=options.eyes,
-                faces=options.faces,
-                min_eye_distance=options.min_eye_distance,
-            )
+            result = options.apply(options.analyse(self._remover, photo), photo)
             del photo  # Frees the original's pixels before the encoder needs the room.
-            report = {
-                "status": result.status,
-                "faces": [face.as_json() for face in result.faces],
-                "review": list(result.review),
-                "layer": options.layer and result.status == "cleaned",
-            }
-            if report["layer"]:
-                self._publish(result.layer(), "png", layer_name(name), source, {})
-            elif options.layer:
+            has_layer = options.layer and result.status == "cleaned"
+            if has_layer:
+                with self._scratch() as file:
+                    write_layer(result, file)
+                    self._folder.publish(layer_name(name), file, source, self._recipe, {})
+            else:
                 self._folder.withdraw(layer_name(name), source)
-            return self._publish(result.photo, options.format, name, source, report)
+            with self._scratch() as file:
+                report = {**options.write(result, file), "layer": has_layer}
+                self._folder.publish(name, file, source, self._recipe, report)
+            return report
 
-    def _publish(self, photo: Photo, format: str | None, name: Path, source: Source, report: Report) -> Report:
-        # A nameless file leaves nothing behind after a kill, and Pillow lets other threads run only when given a file.
-        with tempfile.TemporaryFile(dir=self._folder.root) as file:
-            report = {**report, "notes": list(photo.write(file, format))}
-            self._folder.publish(name, file, source, self._recipe, report)
-        return report
+    def _scratch(self) -> BinaryIO:
+        """A nameless file leaves nothing behind after a kill, and Pillow lets other threads run only with a file."""
+        return tempfile.TemporaryFile(dir=self._folder.root)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from er2net.batch.run import Report
+from er2net.batch.job import Report
 
 _WORDS = {
     "cleaned": "cleaned",
