@@ -1,15 +1,19 @@
 PYTHON ?= python3
-PROFILE ?= demo
-PORT ?= 5000
 BIN := .venv/bin
-BENCHES ?= clean network locator training intake graph
+BENCHES ?= clean network locator training intake graph tick serve web
 
-# Folders reach the shell as variables, and unexpanded, so that any name works.
-FOLDERS := PORTRAITS ENVIRONMENTS BACKGROUNDS CAPTURES
-$(foreach name,$(FOLDERS),$(eval override $(name) := $$(value $(name))))
-export PROFILE $(FOLDERS)
+# Operating commands act on `captures`, and the rest on `demo`.
+OPERATING := schedule worker retrain serve status promote rollback rebuild erase
+PROFILE ?= $(if $(filter $(OPERATING),$(MAKECMDGOALS)),captures,demo)
 
-.PHONY: setup repro dvc test ui bench release deps lock
+# Folders and names reach the shell as variables, and unexpanded, so that any name works.
+TEXTS := PORTRAITS ENVIRONMENTS BACKGROUNDS CAPTURES STUDY PERSON VERSION
+$(foreach name,$(TEXTS),$(eval override $(name) := $$(value $(name))))
+export PROFILE $(TEXTS)
+FOLDERS := --portraits="$$PORTRAITS" --environments="$$ENVIRONMENTS" --backgrounds="$$BACKGROUNDS" --captures="$$CAPTURES"
+PORT_OPTION := $(if $(PORT),--port $(PORT))
+
+.PHONY: setup repro dvc test ui bench drill release deps lock $(OPERATING)
 setup: .venv/.installed
 	@test -e .git || $(BIN)/dvc config --local core.no_scm true
 
@@ -21,8 +25,7 @@ setup: .venv/.installed
 	touch $@
 
 repro: setup
-	@exec $(BIN)/python -m pipeline.repro "$$PROFILE" --portraits="$$PORTRAITS" --environments="$$ENVIRONMENTS" \
-		--backgrounds="$$BACKGROUNDS" --captures="$$CAPTURES" $(ARGS)
+	@exec $(BIN)/python -m pipeline.repro "$$PROFILE" $(FOLDERS) $(ARGS)
 
 dvc: setup
 	@exec $(BIN)/python -m pipeline.repro "$$PROFILE" --dvc $(ARGS)
@@ -34,7 +37,28 @@ test: setup
 	$(BIN)/python -m pytest $(ARGS)
 
 ui: setup
-	@exec $(BIN)/python -m pipeline.ui --port $(PORT)
+	@exec $(BIN)/python -m pipeline.ui $(PORT_OPTION)
+
+schedule: setup
+	@exec $(BIN)/python -m flows "$$PROFILE" schedule $(FOLDERS) $(PORT_OPTION)
+
+retrain rebuild: setup
+	@exec $(BIN)/python -m flows "$$PROFILE" $@ $(FOLDERS) $(if $(VERSION),--version="$$VERSION")
+
+worker status rollback: setup
+	@exec $(BIN)/python -m flows "$$PROFILE" $@
+
+promote: setup
+	@exec $(BIN)/python -m flows "$$PROFILE" promote --version="$$VERSION"
+
+erase: setup
+	@exec $(BIN)/python -m flows "$$PROFILE" erase --person="$$PERSON" $(if $(filter yes,$(CONFIRM)),--yes)
+
+serve: setup
+	@exec $(BIN)/python -m flows.serve --profile "$$PROFILE" $(PORT_OPTION)
+
+drill: setup
+	@exec $(BIN)/python -m drill $(ARGS)
 
 bench: setup
 	@set -e; for name in $(BENCHES); do $(BIN)/python -m bench.$$name; echo; done

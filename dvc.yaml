@@ -9,12 +9,13 @@ vars:
     start_from: pipeline/not-given.txt # the file that train.start_from names
     locator_from: er2net/weights # or the portraits, in a profile that trains its own locator
 
-# `uncached` outputs hold faces, or stand for a change outside DVC. They never enter its cache, nor come back from it.
+# `rerun` outputs are quick to make, or stand for a change outside DVC, so its run cache never restores them.
+# `exec` leaves no shell between DVC and a stage: some shells would not pass a signal on.
 stages:
   portraits:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run portraits ${item}
+      cmd: exec pipeline/run portraits ${item}
       params:
         - ${item}.portraits
       deps:
@@ -48,12 +49,12 @@ stages:
         - pipeline/portraits.py
         - pipeline/stage.py
       outs:
-        - work/${item}/portraits: &uncached {cache: false, persist: true}
+        - work/${item}/portraits: &rerun {persist: true}
 
   synthesize:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run synthesize ${item}
+      cmd: exec pipeline/run synthesize ${item}
       params:
         - ${item}.synthesize
         - ${item}.render
@@ -73,12 +74,12 @@ stages:
         - pipeline/stage.py
         - pipeline/synthesize.py
       outs:
-        - work/${item}/synthesize: *uncached
+        - work/${item}/synthesize: *rerun
 
   train_locator:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run train_locator ${item}
+      cmd: exec pipeline/run train_locator ${item}
       params:
         - ${item}.train_locator
       deps:
@@ -117,7 +118,7 @@ stages:
   validate:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run validate ${item}
+      cmd: exec pipeline/run validate ${item}
       params:
         - ${item}.validate
       deps:
@@ -141,16 +142,20 @@ stages:
         - er2net/files.py
         - er2net/section.py
         - er2net/view.py
+        - pipeline/erased.py
         - pipeline/expectations.py
+        - pipeline/given.py
+        - pipeline/records.py
+        - pipeline/settings.py
         - pipeline/stage.py
         - pipeline/validate.py
       outs:
-        - work/${item}/validate: *uncached
+        - work/${item}/validate: *rerun
 
   landmarks:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run landmarks ${item}
+      cmd: exec pipeline/run landmarks ${item}
       params:
         - ${item}.landmarks
       deps:
@@ -187,12 +192,12 @@ stages:
         - pipeline/landmarks.py
         - pipeline/stage.py
       outs:
-        - work/${item}/landmarks: *uncached
+        - work/${item}/landmarks: *rerun
 
   color_correct:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run color_correct ${item}
+      cmd: exec pipeline/run color_correct ${item}
       params:
         - ${item}.color_correct
         - ${item}.view
@@ -221,12 +226,12 @@ stages:
         - pipeline/color_correct.py
         - pipeline/stage.py
       outs:
-        - work/${item}/color_correct: *uncached
+        - work/${item}/color_correct: *rerun
 
   pretrain_eyeflow:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run pretrain_eyeflow ${item}
+      cmd: exec pipeline/run pretrain_eyeflow ${item}
       params:
         - ${item}.pretrain_eyeflow
       deps:
@@ -266,7 +271,7 @@ stages:
   pretrain_inpaint:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run pretrain_inpaint ${item}
+      cmd: exec pipeline/run pretrain_inpaint ${item}
       params:
         - ${item}.pretrain_inpaint
         - ${item}.network
@@ -309,7 +314,7 @@ stages:
   train:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run train ${item}
+      cmd: exec pipeline/run train ${item}
       params:
         - ${item}.train
         - ${item}.network
@@ -322,10 +327,12 @@ stages:
         - work/${item}/pretrain_inpaint
         - er2net/captures/align.py
         - er2net/captures/colour.py
+        - er2net/captures/layout.py
         - er2net/captures/photos.py
         - er2net/data/pack.py
         - er2net/data/portraits.py
         - er2net/data/samples.py
+        - er2net/data/splits.py
         - er2net/data/tables.py
         - er2net/errors.py
         - er2net/eyes.py
@@ -346,6 +353,9 @@ stages:
         - er2net/view.py
         - er2net/weights_file.py
         - er2net/weights_header.py
+        - pipeline/given.py
+        - pipeline/records.py
+        - pipeline/settings.py
         - pipeline/stage.py
         - pipeline/train.py
         - pipeline/training.py
@@ -355,7 +365,7 @@ stages:
   export:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run export ${item}
+      cmd: exec pipeline/run export ${item}
       deps:
         - work/${item}/train
         - er2net/correction.py
@@ -385,7 +395,7 @@ stages:
   evaluate:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run evaluate ${item}
+      cmd: exec pipeline/run evaluate ${item}
       params:
         - ${item}.evaluate
         - ${item}.train.losses
@@ -406,7 +416,12 @@ stages:
         - er2net/network/vgg.py
         - er2net/pretrained.py
         - er2net/runtime.py
-        - er2net/scoring
+        - er2net/scoring/cases.py
+        - er2net/scoring/lpips.py
+        - er2net/scoring/metrics.py
+        - er2net/scoring/pairs.py
+        - er2net/scoring/settings.py
+        - er2net/scoring/summary.py
         - er2net/section.py
         - er2net/support.py
         - er2net/upsample.py
@@ -414,12 +429,12 @@ stages:
         - pipeline/evaluate.py
         - pipeline/stage.py
       outs:
-        - work/${item}/evaluate: *uncached
+        - work/${item}/evaluate: *rerun
 
   report:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run report ${item}
+      cmd: exec pipeline/run report ${item}
       deps:
         - work/${item}/evaluate
         - work/${item}/export
@@ -444,37 +459,52 @@ stages:
         - pipeline/report.py
         - pipeline/stage.py
       outs:
-        - reports/${item}/summary.csv: *uncached
-        - reports/${item}/summary.md: *uncached
-        - reports/${item}/slices.csv: *uncached
-        - reports/${item}/slices.md: *uncached
-        - reports/${item}/typical.jpg: *uncached
-        - reports/${item}/worst.jpg: *uncached
+        - reports/${item}/summary.csv: *rerun
+        - reports/${item}/summary.md: *rerun
+        - reports/${item}/slices.csv: *rerun
+        - reports/${item}/slices.md: *rerun
+        - reports/${item}/typical.jpg: *rerun
+        - reports/${item}/worst.jpg: *rerun
 
   register:
     foreach: ${profiles}
     do:
-      cmd: pipeline/run register ${item}
+      cmd: exec pipeline/run register ${item}
       params:
         - ${item}.register
       deps:
         - work/${item}/evaluate
         - work/${item}/export
         - work/${item}/train
+        - work/${item}/validate
+        - er2net/captures/layout.py
         - er2net/correction.py
+        - er2net/data/splits.py
+        - er2net/data/tables.py
         - er2net/errors.py
         - er2net/eyes.py
         - er2net/files.py
+        - er2net/model_address.py
         - er2net/runtime.py
         - er2net/section.py
+        - er2net/store_move.py
         - er2net/support.py
         - er2net/upsample.py
         - er2net/view.py
+        - pipeline/erased.py
+        - pipeline/given.py
+        - pipeline/lineage.py
+        - pipeline/packaging.py
+        - pipeline/records.py
         - pipeline/register.py
         - pipeline/registered_model.py
+        - pipeline/registry.py
+        - pipeline/settings.py
+        - pipeline/source.py
         - pipeline/stage.py
+        - pipeline/store.py
       outs:
-        - work/${item}/register: *uncached
+        - work/${item}/register: *rerun
 
 metrics:
   - work/${profiles[0]}/evaluate/metrics.json

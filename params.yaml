@@ -105,7 +105,7 @@ open: &open
 
   train: &train
     schedule: {<<: *schedule, length: 11000, batch_size: 12, learning_rate: 0.002}
-    start_from: null # a .safetensors file to go on from
+    start_from: null # a .safetensors file to go on from, or champion: the shipped weights until there is one
     fresh_share: 1.0 # the share of samples with newly rendered glare; the rest are stored pairs
     start_scale: 0.64 # pictures start this small, and grow
     losses:
@@ -132,6 +132,8 @@ open: &open
     lpips_pairs: 40 # LPIPS is slow, so it is taken on this many pairs, evenly spread; null takes all
 
   register: {name: er2net-open} # the model's name in MLflow's registry
+
+  retrain: null # see `captures`
 
 # The tables of `open` for the shipped weights, which it reads as a file. Nothing is trained.
 released:
@@ -165,6 +167,7 @@ demo: &demo
     fresh_share: 0.9
   evaluate: {<<: *evaluate, lpips_pairs: 12}
   register: {name: er2net-demo}
+  retrain: null
 
 # Your own pairs, with fresh glare rendered on their clean targets.
 captures: &captures
@@ -186,11 +189,28 @@ captures: &captures
   train:
     <<: *train
     schedule: {<<: *schedule, length: 1500, learning_rate: 0.0005}
-    start_from: er2net/weights/er2net.safetensors
+    start_from: champion
     fresh_share: 0.5
     start_scale: 1.0
   evaluate: {<<: *evaluate, lpips_pairs: 100}
   register: {name: er2net-captures}
+  retrain: &retrain # `make schedule`; docs/operating.md describes it
+    interval_minutes: 10 # between ticks; null if cron is set
+    cron: null # such as '0 22 * * *'
+    timezone: UTC # of cron, such as Europe/Lisbon
+    work_pool: null # the Prefect work pool whose worker runs the ticks; null runs them here
+    settle_seconds: 60 # a file that changed this recently is still being copied
+    enough_pairs: 50 # train when this many new pairs wait,
+    max_wait_hours: 12 # or when one has waited this long
+    attempts: 3 # at a batch whose run fails or is killed
+    gates: &gates # what a challenger must show to be promoted
+      confidence: 0.95 # of the gain's interval, which must lie above zero
+      min_people: 8 # held-out people with glare; with fewer, nothing is promoted
+      slice_pairs: 20 # a slice with this many pairs is judged,
+      slice_margin_db: 0.3 # and may lose this much
+      unharmed_db: 45 # a glare-free photo is harmed if its eye strip falls below this against itself
+      harmed_margin: 0.005 # the share of them that may be harmed, beyond the champion's share
+      iris_margin: 0.5 # how much further from the true iris colour than the champion, in CIE76 ΔE
 
 # The printed recipe, on ReyeR or any captures in its layout.
 paper: &paper
@@ -257,3 +277,4 @@ paper: &paper
       vgg_blocks: [1.0, 1.0, 1.0, 1.0, 1.0] # ours
   evaluate: {<<: *evaluate, lpips_pairs: null}
   register: {name: er2net-paper}
+  retrain: null

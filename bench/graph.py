@@ -11,6 +11,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from pipeline.source import PROJECT_FILES
+
 ROOT = Path(__file__).parents[1]
 GRAPH_SECONDS, NO_OP_SECONDS = 600, 5
 #: Takes the environment as it is, and does not install into it.
@@ -19,17 +21,19 @@ MAKE = ["make", "--silent", "--old-file=.venv/.installed"]
 
 def copy_project(folder: Path) -> None:
     """What a fresh checkout needs to run the graph, sharing this Python environment."""
-    for name in ("er2net", "pipeline", "sources"):
+    for name in ("er2net", "pipeline", "flows", "sources"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     (folder / ".dvc").mkdir()
-    for name in ("Makefile", "dvc.yaml", "params.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
+    for name in (*PROJECT_FILES, ".gitignore", ".dvc/.gitignore"):
         shutil.copy(ROOT / name, folder / name)
     (folder / ".venv").symlink_to(sys.prefix)
 
 
 def own_environment() -> dict[str, str]:
     """Without what would send a copy's runs to the caller's MLflow, git repository, profile or folders."""
+    foreign: tuple[str, ...]
     foreign = ("MLFLOW_", "GIT_", "MAKE", "PROFILE", "PORTRAITS", "ENVIRONMENTS", "BACKGROUNDS", "CAPTURES", "ARGS")
+    foreign += ("STUDY", "PREFECT_", "ER2NET_")
     return {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
 
 

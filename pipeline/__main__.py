@@ -21,7 +21,7 @@ def main() -> None:
     if (node := read_stages(arguments.profile, params).get(arguments.stage)) is None:
         parser.error(f"dvc.yaml has no stage {arguments.stage!r}")
     if not node.opt_in:
-        check_weights(params)
+        check_weights(arguments.profile, params)
 
     from pipeline.tracking import tracked  # Importing MLflow takes seconds, and a mistake should not wait for it.
 

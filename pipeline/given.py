@@ -1,16 +1,35 @@
 """Users' folders. Stages reach them through links, and DVC sees only a listing, so it never touches their files."""
 
+import hashlib
 import json
+import os
+from collections.abc import Container
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from er2net.captures.layout import visible_files
-from er2net.files import atomic
+from er2net.files import atomic, sha256
+from pipeline.records import ERASED
 from pipeline.settings import Kind
+
+if TYPE_CHECKING:
+    from pipeline.params import Profile
 
 KINDS: tuple[str, ...] = get_args(Kind)
 #: The folders behind each listing. One stage depends on each.
 LISTINGS = {"library": ("portraits", "environments", "backgrounds"), "captures": ("captures",)}
+FROM_CHAMPION = "champion"
+
+
+def start_weights(profile: str, params: "Profile") -> Path | None:
+    """The file that `train.start_from` stands for."""
+    if params.train.start_from == FROM_CHAMPION:
+        return _home(profile) / "start.safetensors"
+    return Path(params.train.start_from) if params.train.start_from else None
+
+
+def takes_captures(params: "Profile") -> bool:
+    return "captures" in (*params.folders.required, *params.folders.optional)
 
 
 def linked(profile: str) -> dict[str, Path]:
@@ -34,8 +53,8 @@ def listings(profile: str) -> dict[str, Path]:
     return {name: _home(profile) / f"{name}.jsonl" for name, members in LISTINGS.items() if kinds & set(members)}
 
 
-def write_listings(profile: str) -> None:
-    """Record each file's name, size and times. The change time also moves when a tool restores the other."""
+def write_listings(profile: str, held_back: Container[str] = ()) -> None:
+    """Record each file's size and times under a hash of its name, but for the captures in `held_back`."""
     folders, paths = linked(profile), listings(profile)
     for name, members in LISTINGS.items():
         if name not in paths:
@@ -44,12 +63,27 @@ def write_listings(profile: str) -> None:
         with atomic(paths[name]) as temporary, temporary.open("w") as listing:
             for kind in filter(folders.__contains__, members):
                 for file in visible_files(folders[kind]):
-                    print(json.dumps([kind, str(file), *_signature(folders[kind] / file)]), file=listing)
+                    if kind != "captures" or str(file) not in held_back:
+                        print(json.dumps([kind, name_key(str(file)), *signature(folders[kind] / file)]), file=listing)
+            if name == "captures" and ERASED.is_file():
+                print(json.dumps(["erased", sha256(ERASED)]), file=listing)
 
 
-def _signature(path: Path) -> tuple[int, ...]:
+def listed_captures(profile: str) -> set[str] | None:
+    """The `name_key` of each capture that the run was started on. Later arrivals wait for the next."""
+    if not (path := _home(profile) / "captures.jsonl").is_file():
+        return None
+    return {json.loads(line)[1] for line in path.read_text().splitlines()}
+
+
+def name_key(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:24]
+
+
+def signature(path: Path | str) -> tuple[int, ...]:
+    """The size, and the times of modification and change. The last also moves when a tool restores the other."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116
     except OSError:  # A broken link. The stage that reads it says so.
         return ()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns

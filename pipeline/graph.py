@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from dvc.lock import Lock
 
-from pipeline.given import listings
+from pipeline.given import listings, start_weights
 from pipeline.params import Profile, read_yaml
 
 GRAPH, LOCK = Path("dvc.yaml"), Path("dvc.lock")
@@ -28,8 +28,8 @@ class Node:
 def variables(profile: str, params: Profile) -> dict[str, Any]:
     """The `vars` of `dvc.yaml` that differ from the demo's."""
     values = {f"{name}_listing": path.as_posix() for name, path in listings(profile).items()}
-    if params.train.start_from:
-        values["start_from"] = params.train.start_from
+    if start := start_weights(profile, params):
+        values["start_from"] = start.as_posix()
     if params.train_locator.training:
         values["locator_from"] = f"work/{profile}/portraits"
     return {"profiles": [profile], **values}

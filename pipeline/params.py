@@ -20,7 +20,7 @@ from er2net.scoring.settings import EvaluateSettings
 from er2net.section import Section
 from er2net.training.settings import EyeFlowSettings, InpaintSettings, TrainSettings
 from er2net.view import View
-from pipeline.settings import FolderSettings, RegisterSettings
+from pipeline.settings import FolderSettings, RegisterSettings, RetrainSettings
 
 PARAMS = Path("params.yaml")
 
@@ -42,6 +42,7 @@ class Profile(Section):
     train: TrainSettings
     evaluate: EvaluateSettings
     register: RegisterSettings
+    retrain: RetrainSettings | None
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from er2net.data.folders import find_pictures
 from er2net.errors import Er2netError
 from er2net.pretrained import find_weights
 from er2net.weights_header import read_settings
+from pipeline.given import start_weights
 from pipeline.params import Profile
 
 
@@ -35,11 +36,11 @@ def check_folders(profile: str, params: Profile, folders: dict[str, Path]) -> No
             find_pictures(kind, folder)
 
 
-def check_weights(params: Profile) -> None:
-    if start := params.train.start_from:
-        if not Path(start).is_file():
+def check_weights(profile: str, params: Profile) -> None:
+    if start := start_weights(profile, params):
+        if not start.is_file():
             raise Er2netError(f"train.start_from: no such weight file: {start}")
-        if read_settings(Path(start), "ER2Net") != {"network": asdict(params.network), "view": asdict(params.view)}:
+        if read_settings(start, "ER2Net") != {"network": asdict(params.network), "view": asdict(params.view)}:
             raise Er2netError(f"train.start_from: {start} has another network or view. Match them, or set it to null.")
     if params.train.losses.perception > 0:
         find_weights(params.train.losses.vgg)

@@ -1,63 +1,55 @@
 """The exported model -> a version in MLflow's registry, aliased `challenger` once it has been loaded and run."""
 
+import hashlib
 import json
 import logging
-import os
-import shutil
-import tempfile
-import warnings
-from importlib.metadata import version
 from pathlib import Path
 
 import mlflow
-import numpy as np
-from mlflow.models import ModelSignature
-from mlflow.types import Schema, TensorSpec
+from mlflow.entities.model_registry import ModelVersion
 
-from er2net.correction import Corrector
-from er2net.errors import Er2netError
+from er2net.data.tables import load_frame
 from er2net.files import sha256
+from pipeline.given import start_weights
+from pipeline.lineage import store_lineage
+from pipeline.packaging import check_model, log_model
+from pipeline.registry import CHALLENGER, MARK, Registry
 from pipeline.stage import Stage
-
-ALIAS = "challenger"
-_REQUIREMENTS = ("mlflow", "numpy", "onnxruntime", "opencv-python-headless", "pillow", "tqdm")
 
 
 def run(stage: Stage) -> None:
+    registry = Registry(mlflow.MlflowClient(), stage.params.register.name)
     onnx, weights = stage.work / "export" / "er2net.onnx", stage.work / "train" / "er2net.safetensors"
-    corrector = Corrector.load(onnx)
-    example = np.random.default_rng(0).integers(0, 256, (1, *corrector.view.size[::-1], 3), np.uint8)
-    uri = _log_model([onnx, weights], example)
-    result = mlflow.pyfunc.load_model(uri).predict(example)
-    if not np.allclose(result[0], corrector.predict(example[0]).clean, atol=1e-4):
-        raise Er2netError(f"The stored model does not give the results of {onnx}, so it was not registered")
+    sources, metrics = stage.work / "validate" / "sources.json", stage.work / "evaluate" / "metrics.json"
+    # A run that was killed after adding the version finds it again.
+    identity = hashlib.sha256(" ".join(map(sha256, (onnx, weights, sources, metrics))).encode()).hexdigest()
+    same = [each for each in registry.versions() if each.tags.get("identity") == identity and MARK not in each.tags]
+    version = same[-1] if same else _add_version(stage, registry, onnx, weights, sources, identity)
+    registry.client.set_registered_model_alias(registry.name, CHALLENGER, version.version)
+    stage.log.metrics(json.loads(metrics.read_text()))
+    (stage.out / "version.json").write_text(json.dumps({"name": registry.name, "version": int(version.version)}) + "\n")
+    logging.getLogger(__name__).info("models:/%s@%s is now version %s", registry.name, CHALLENGER, version.version)
 
-    client, name = mlflow.MlflowClient(), stage.params.register.name
-    tags = {"profile": stage.profile, "sha256.onnx": sha256(onnx), "sha256.safetensors": sha256(weights)}
+
+def _add_version(
+    stage: Stage, registry: Registry, onnx: Path, weights: Path, sources: Path, identity: str
+) -> ModelVersion:
+    client, own_run = registry.client, mlflow.active_run()
+    assert own_run
+    check_model(uri := log_model(onnx, weights))
+    tags = {key: value for key, value in own_run.data.tags.items() if key in ("mlflow.source.git.commit", "git.dirty")}
+    tags |= {"profile": stage.profile, "identity": identity}
+    tags |= {"sha256.onnx": sha256(onnx), "sha256.safetensors": sha256(weights)}
     if trained := mlflow.search_runs(
         filter_string=f"tags.`sha256.er2net` = '{sha256(weights)}'", search_all_experiments=True, output_format="list"
     ):
         tags["train_run"] = trained[0].info.run_id
-    number = mlflow.register_model(uri, name, tags=tags).version
-    client.set_registered_model_alias(name, ALIAS, number)
-    stage.log.metrics(json.loads((stage.work / "evaluate" / "metrics.json").read_text()))
-    (stage.out / "version.json").write_text(json.dumps({"name": name, "version": int(number)}) + "\n")
-    logging.getLogger(__name__).info("models:/%s@%s is now version %s", name, ALIAS, number)
-
-
-def _log_model(files: list[Path], example: np.ndarray) -> str:
-    shape = (-1, *example.shape[1:])
-    takes, gives = (Schema([TensorSpec(np.dtype(kind), shape)]) for kind in (np.uint8, np.float32))
-    os.environ.update(MLFLOW_UV_AUTO_DETECT="false", MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR="false")
-    warnings.filterwarnings("ignore", ".*An input example was not provided")  # `run` tries the stored model itself.
-    with tempfile.TemporaryDirectory() as folder:
-        # With its own copy of the library, a version keeps working when the project has moved on.
-        library = shutil.copytree("er2net", f"{folder}/er2net", ignore=shutil.ignore_patterns("weights", "__pycache__"))
-        return mlflow.pyfunc.log_model(
-            name="er2net",
-            python_model="pipeline/registered_model.py",
-            artifacts={path.name: str(path) for path in files},
-            code_paths=[library],
-            signature=ModelSignature(takes, gives),
-            pip_requirements=[f"{package}=={version(package)}" for package in _REQUIREMENTS],
-        ).model_uri
+    start, parent = start_weights(stage.profile, stage.params), None
+    if start:
+        parent = next(iter(client.search_model_versions(f"tags.`sha256.safetensors` = '{sha256(start)}'")), None)
+        tags["started_from"] = f"models:/{parent.name}/{parent.version}" if parent else f"sha256:{sha256(start)}"
+    if parent and MARK in parent.tags:
+        tags[MARK] = parent.tags[MARK]
+    inputs = [path for path in (Path("params.yaml"), Path("dvc.lock")) if path.is_file()]
+    store_lineage(client, own_run.info.run_id, load_frame(sources), inputs, start, parent)
+    return mlflow.register_model(uri, registry.name, tags=tags)

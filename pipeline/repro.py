@@ -5,23 +5,28 @@ import os
 import signal
 import sys
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import dvc.cachemgr
 import dvc.parsing
 import psutil
 from dvc.cli import main as dvc_main
-from filelock import FileLock, Timeout
 
-from er2net.errors import Er2netError
 from pipeline.command import run_command
-from pipeline.given import KINDS, link, write_listings
+from pipeline.exclusive import exclusive
+from pipeline.given import KINDS, takes_captures
 from pipeline.graph import LOCK, variables
 from pipeline.params import Profile, load_profile
-from pipeline.preflight import check_folders, check_weights
+from pipeline.preflight import check_folders
+from pipeline.prepare import prepare
 
 #: DVC's exit status after Ctrl-C.
 _INTERRUPTED = 252
+_WRITING = {"repro", "checkout", "pull", "commit", "gc"}
+#: Git holds this profile's reports, so DVC must not.
+_PUBLISHED = "open"
 _stopped = threading.Event()
 
 
@@ -34,18 +39,13 @@ def main() -> int:
     arguments, options = parser.parse_known_args()
     profile, params = arguments.profile, load_profile(arguments.profile)
     if arguments.dvc is not None:
-        return run_dvc(profile, params, arguments.dvc)
+        with exclusive(profile) if _WRITING.intersection(arguments.dvc) else nullcontext():
+            return run_dvc(profile, params, arguments.dvc)
 
     folders = {kind: Path(os.path.expanduser(text)) for kind in KINDS if (text := getattr(arguments, kind))}  # noqa: PTH111
     check_folders(profile, params, folders)
-    check_weights(params)
-    try:
-        lock = FileLock(Path("work", profile, "repro.lock")).acquire(timeout=0)
-    except Timeout:
-        raise Er2netError(f"Another repro of the {profile} profile is running") from None
-    with lock:
-        link(profile, folders)
-        write_listings(profile)
+    with exclusive(profile):
+        prepare(profile, params, folders)
         before = _last_stage_end()
         if (status := run_dvc(profile, params, ["repro", *options])) and _last_stage_end() != before:
             from pipeline.tracking import mark_unfinished
@@ -66,12 +66,32 @@ def run_dvc(profile: str, params: Profile, command: list[str]) -> int:
         def __init__(self, repo: Any, wdir: str, graph: dict[str, Any]) -> None:
             if "profiles" in (graph.get("vars") or [{}])[0]:  # The project may hold other dvc.yaml files.
                 graph = graph | {"vars": [graph["vars"][0] | values, *graph["vars"][1:]]}
-            super().__init__(repo, wdir, graph)
+            super().__init__(repo, wdir, _without_cached_reports(graph) if profile == _PUBLISHED else graph)
 
+    class OwnCache(dvc.cachemgr.CacheManager):
+        """What comes from captures is kept apart, where a bare `dvc push` cannot reach it and erasure finds it all."""
+
+        def __init__(self, repo: Any) -> None:
+            repo.config["cache"]["dir"] = str(Path("work", profile, "cache", "dvc").resolve())
+            super().__init__(repo)
+
+    if takes_captures(params):
+        dvc.cachemgr.CacheManager = OwnCache
     dvc.parsing.DataResolver = Resolver
     os.environ["ER2NET_PYTHON"] = sys.executable
     signal.signal(signal.SIGTERM, _stop)
     return dvc_main(["--wait-for-lock", *command])
+
+
+def _without_cached_reports(node: Any) -> Any:
+    if isinstance(node, list):
+        return list(map(_without_cached_reports, node))
+    if not isinstance(node, dict):
+        return node
+    return {
+        key: {**value, "cache": False} if str(key).startswith("reports/") else _without_cached_reports(value)
+        for key, value in node.items()
+    }
 
 
 def _stop(*_: object) -> None:

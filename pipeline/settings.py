@@ -25,3 +25,42 @@ class RegisterSettings(Section):
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[\w.-]+", self.name):
             raise Er2netError(f"name must be made of letters, digits, '.', '_' and '-', not {self.name!r}")
+
+
+@dataclass(frozen=True)
+class GateSettings(Section):
+    confidence: float
+    min_people: int
+    slice_pairs: int
+    slice_margin_db: float
+    unharmed_db: float
+    harmed_margin: float
+    iris_margin: float
+
+    def __post_init__(self) -> None:
+        self.require("confidence", low=0.5, high=0.999)
+        self.require("min_people", low=2)
+        self.require("slice_pairs", low=1)
+        self.require("slice_margin_db", "unharmed_db", "iris_margin", low=0)
+        self.require("harmed_margin", low=0, high=1)
+
+
+@dataclass(frozen=True)
+class RetrainSettings(Section):
+    interval_minutes: float | None
+    cron: str | None
+    timezone: str
+    work_pool: str | None
+    settle_seconds: float
+    enough_pairs: int
+    max_wait_hours: float
+    attempts: int
+    gates: GateSettings
+
+    def __post_init__(self) -> None:
+        if (self.interval_minutes is None) == (self.cron is None):
+            raise Er2netError("set one of interval_minutes and cron, and the other to null")
+        if self.interval_minutes is not None:
+            self.require("interval_minutes", low=0.1)
+        self.require("settle_seconds", "max_wait_hours", low=0)
+        self.require("enough_pairs", "attempts", low=1)

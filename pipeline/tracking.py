@@ -20,6 +20,7 @@ from mlflow.exceptions import MlflowException
 
 from er2net.errors import Er2netError
 from er2net.files import sha256
+from pipeline.exclusive import OWNER
 from pipeline.graph import Node, data_hashes
 from pipeline.params import Profile
 from pipeline.store import connect, experiment_id
@@ -42,7 +43,7 @@ def tracked(node: Node, profile: str, params: Profile) -> Iterator[RunLog]:
     try:
         client = connect()
         experiment = experiment_id(client, f"er2net-{profile}")
-        _close_abandoned(client, experiment)
+        close_abandoned(client, experiment)
         parent = _parent(client, experiment, tags)
     except MlflowException as error:
         raise Er2netError(f"Cannot use the MLflow store: {error.message}") from error
@@ -60,7 +61,7 @@ def tracked(node: Node, profile: str, params: Profile) -> Iterator[RunLog]:
         status = "KILLED"
         raise
     except Exception as error:
-        mlflow.set_tag("error", str(error)[:2000])
+        mlflow.set_tags({"error": str(error)[:2000], "error.type": type(error).__name__})
         raise
     finally:
         mlflow.end_run(status)
@@ -79,8 +80,10 @@ def mark_unfinished(profile: str, status: str) -> None:
 def _parent(client: MlflowClient, experiment: str, tags: dict[str, str]) -> str:
     """The run of the DVC process above this stage. Its first stage creates it, so a repro with no work logs nothing."""
     owner = psutil.Process()
-    if "DVC_STAGE" in os.environ:  # Some shells stay between DVC and the stage's command.
-        owner = next((above for above in owner.parents() if "pipeline/run" not in " ".join(above.cmdline())), owner)
+    if OWNER in os.environ:  # A flow starts DVC once for each stage.
+        owner = psutil.Process(int(os.environ[OWNER]))
+    elif "DVC_STAGE" in os.environ:
+        owner = next((above for above in owner.parents() if "DVC_STAGE" not in above.environ()), owner)
     if run := _repro_run(client, experiment, owner):
         client.update_run(run.info.run_id, status="RUNNING")
         return run.info.run_id
@@ -94,7 +97,7 @@ def _repro_run(client: MlflowClient, experiment: str, owner: psutil.Process) -> 
     return next(filter(_alive, client.search_runs([experiment], same)), None)
 
 
-def _close_abandoned(client: MlflowClient, experiment: str) -> None:
+def close_abandoned(client: MlflowClient, experiment: str) -> None:
     """A process that was killed outright could not say so."""
     for run in client.search_runs([experiment], f"status = 'RUNNING' and tags.host = '{socket.gethostname()}'"):
         if not _alive(run):

@@ -1,6 +1,7 @@
 """What the three training stages share."""
 
 import hashlib
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,13 +20,13 @@ from pipeline.stage import Stage
 def trained(stage: Stage, task: Task, schedule: Schedule, settings: object, inputs: list[Path]) -> Iterator[None]:
     """Train, going on from the checkpoint of a killed run if it had the same `settings` and `inputs`.
 
-    The checkpoint stays until the block has saved the weights.
+    The stage's checkpoints, those of other settings too, stay until the block has saved the weights.
     """
     files = sorted(file for path in inputs for file in (path, *path.rglob("*")) if file.is_file())
     fingerprint = hashlib.sha256(repr((settings, [sha256(file) for file in files])).encode()).hexdigest()
-    checkpoint = Checkpoint(stage.work / "checkpoints" / f"{stage.name}.pt", fingerprint)
+    checkpoint = Checkpoint(stage.work / "checkpoints" / stage.name / f"{fingerprint[:16]}.pt", fingerprint)
     history = pd.DataFrame(fit(task, schedule, checkpoint, stage.log.metrics) or [{"step": 0}])
     # Speed differs from run to run, and would make later stages rerun after an identical result.
     write_table(history.drop(columns="samples_per_second", errors="ignore"), stage.out / "history.csv")
     yield
-    checkpoint.path.unlink(missing_ok=True)
+    shutil.rmtree(checkpoint.path.parent, ignore_errors=True)

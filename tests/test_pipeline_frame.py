@@ -64,7 +64,7 @@ def test_releasing_weights_reruns_nothing_in_open():
 
 def test_starting_weights_are_a_dep():
     params = load_profile("captures")
-    assert params.train.start_from in read_stages("captures", params)["train"].deps
+    assert "work/captures/given/start.safetensors" in read_stages("captures", params)["train"].deps
 
 
 @pytest.mark.parametrize(
@@ -98,14 +98,14 @@ def test_only_weights_that_are_needed_must_exist():
     params, absent = load_profile("demo"), "absent.safetensors"
     train = replace(params.train, losses=replace(params.train.losses, perception=0, vgg=absent))
     params = replace(params, train=train, evaluate=replace(params.evaluate, vgg=absent, lpips_pairs=0))
-    check_weights(params)
+    check_weights("demo", params)
     for change in (
         {"evaluate": replace(params.evaluate, lpips_pairs=None)},
         {"train": replace(train, start_from=absent)},
         {"train": replace(train, losses=replace(train.losses, perception=0.1))},
     ):
         with pytest.raises(Er2netError, match="no such weight file"):
-            check_weights(replace(params, **change))
+            check_weights("demo", replace(params, **change))
 
 
 def test_a_listing_follows_every_change_in_the_folder(tmp_path, monkeypatch):

@@ -47,14 +47,15 @@ class Project:
 
     def start(self, *command):
         # No activated environment: stages have to find the project's Python themselves.
+        # The shell is the plainest, which passes no signal on.
         path = [part for part in os.get_exec_path() if part != str(Path(sys.executable).parent)]
-        environment = own_environment() | {"PATH": os.pathsep.join(path)}
+        environment = own_environment() | {"PATH": os.pathsep.join(path), "SHELL": "/bin/sh"}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen(command, cwd=self.root, env=environment, **pipes)
 
     def run(self, *command, fails=False):
         process = self.start(*command)
-        output = process.communicate()[0]
+        output = process.communicate(timeout=600)[0]
         assert bool(process.returncode) == fails, output
         return output
 
@@ -188,7 +189,7 @@ def test_captures_stay_untouched_and_disturb_no_other_profile(project, tmp_path)
     assert project.repros("captures")[-1][1]["validate"].data.metrics["decoded"] > 0
     assert state() == before
     assert str(tmp_path.parent) not in (project.root / "dvc.lock").read_text()
-    cached = {sha256(path) for path in (project.root / ".dvc/cache").rglob("*") if path.is_file()}
+    cached = {sha256(path) for path in (project.root / "work/captures/cache/dvc").rglob("*") if path.is_file()}
     assert cached and not cached & {sha256(path) for path in folder.rglob("*.jpg")}
 
     assert project.repro() == []
@@ -220,7 +221,7 @@ def test_release_copies_the_open_weights_and_fails_cleanly_without_them(project)
 
 def test_a_repro_that_fails_between_stages_is_marked(project):
     with project.restoring("dvc.yaml") as graph:
-        graph.write_text(graph.read_text().replace("pipeline/run register ${item}", "exit 1"))
+        graph.write_text(graph.read_text().replace("exec pipeline/run register ${item}", "exit 1"))
         project.run(*MAKE, "repro", "ARGS=--force --single-item report register", fails=True)
     parent, children = project.repros()[-1]
     assert (parent.info.status, children["report"].info.status) == ("FAILED", "FINISHED")
@@ -242,13 +243,13 @@ def test_stopped_runs_are_marked_and_leave_no_process(project):
     finally:
         for each in stages:  # It has no chance to say so. The next stage to run does.
             each.kill()
-        process.communicate()
+        process.communicate(timeout=60)
     assert "Another repro of the demo profile is running" in second
     assert project.repros()[-1][0].info.status == "RUNNING"
 
     process, stages = training()
     process.send_signal(signal.SIGTERM)
-    process.communicate()
+    process.communicate(timeout=60)
     assert process.returncode and not any(each.is_running() for each in stages)
     for parent, children in project.repros()[-2:]:
         assert (parent.info.status, children["pretrain_eyeflow"].info.status) == ("KILLED", "KILLED")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from er2net.data.splits import SPLITS
 from er2net.data.tables import load_frame, save_frame, write_table
-from er2net.errors import Er2netError
+from er2net.errors import RefusedCaptures
 
 REJECT_COLUMNS = ["file", "origin", "stage", "reason", "detail"]
 
@@ -51,13 +51,13 @@ class Intake:
             total = len(rejects) + int((self.pairs.origin == origin).sum())
             if len(rejects) / total > self.max_rejected_share or self.pairs.empty:
                 reasons = ", ".join(f"{count} {reason}" for reason, count in rejects.reason.value_counts().items())
-                raise Er2netError(
+                raise RefusedCaptures(
                     f"{len(rejects)} of {total} {origin} pairs are rejected ({reasons}), and "
                     f"validate.max_rejected_share allows {self.max_rejected_share:.0%}. {report} lists them."
                 )
         for split in SPLITS:
             if (count := int((self.pairs.split == split).sum())) < self.min_pairs_per_split:
-                raise Er2netError(
+                raise RefusedCaptures(
                     f"The {split} split has {count} good pairs, and validate.min_pairs_per_split is "
                     f"{self.min_pairs_per_split}. Add more people, or put some people's pairs in a {split}/ folder."
                 )

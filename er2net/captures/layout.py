@@ -13,6 +13,7 @@ from er2net.errors import Er2netError
 from er2net.files import PICTURE_SUFFIXES
 
 LAYOUTS = "[train|val|test/]{specular,gt}/<same name> or {input,target}/<same name>"
+LISTING = "captures.csv"
 MAX_FILES = 1_000_000
 SPLIT_NAMES = {**{split: split for split in SPLITS}, "training": "train", "valid": "val", "validation": "val"}
 _INPUTS, _TARGETS = ("specular", "input"), ("gt", "target")
@@ -43,7 +44,7 @@ def find_pairs(root: Path, required: bool) -> list[Found]:
         role = _role_index(path)
         if role is not None and path.suffix.lower() in PICTURE_SUFFIXES:
             groups[pair_key(path)][path.parts[role].lower() in _TARGETS].append(path)
-        elif path.name.lower() not in ("captures.csv", "thumbs.db", "desktop.ini"):
+        elif path.name.lower() not in (LISTING, "thumbs.db", "desktop.ini"):
             strays.append(path)
     if required and not any(inputs for inputs, _ in groups.values()):
         raise Er2netError(f"{root.resolve()} holds no pairs. They go in {LAYOUTS}.")

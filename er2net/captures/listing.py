@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
-from er2net.captures.layout import SPLIT_NAMES, fold, pair_key
+from er2net.captures.layout import LISTING, SPLIT_NAMES, fold, pair_key
 from er2net.data.tables import numbers, read_table
 from er2net.errors import Er2netError
 from er2net.eyes import MIRROR, POINT_COLUMNS, eye_centres, typical_points
@@ -24,9 +24,7 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d\d?)?")
 
 def read_listing(root: Path, files: list[str]) -> pd.DataFrame:
     """A row for each of `files`: `listed`, person, split, light, glasses, `points_known`, the points, and extras."""
-    path = next((path for path in sorted(root.iterdir()) if path.name.lower() == "captures.csv"), None)
-    table = read_table(path, ["file"]) if path else pd.DataFrame({"file": []}, dtype=str)
-    path = path or root / "captures.csv"
+    path, table = _read(root)
     lines = _match_lines(table, files, path)
     table = table.loc[sorted(set(lines) - {-1})]
     listing = table.reindex(columns=TEXT_COLUMNS, fill_value="").assign(split=_splits(table, path))
@@ -41,6 +39,19 @@ def read_listing(root: Path, files: list[str]) -> pd.DataFrame:
         points_known=listing.points_known.eq(True),
         listed=np.array(lines) >= 0,
     )
+
+
+def listed_cells(root: Path, files: list[str]) -> list[dict[str, str]]:
+    """What the file says about each of `files`, as it was written."""
+    path, table = _read(root)
+    rows = table.drop(columns="file").to_dict("index")
+    return [rows.get(line, {}) for line in _match_lines(table, files, path)]
+
+
+def _read(root: Path) -> tuple[Path, pd.DataFrame]:
+    if path := next((path for path in sorted(root.iterdir()) if path.name.lower() == LISTING), None):
+        return path, read_table(path, ["file"])
+    return root / LISTING, pd.DataFrame({"file": []}, dtype=str)
 
 
 def _match_lines(table: pd.DataFrame, files: list[str], path: Path) -> list[int]:

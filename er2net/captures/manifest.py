@@ -14,7 +14,7 @@ from er2net.captures.listing import read_listing
 from er2net.captures.measure import UNMEASURED, measure_pair
 from er2net.captures.settings import ValidateSettings
 from er2net.data.splits import split_of
-from er2net.errors import Er2netError
+from er2net.errors import RefusedCaptures
 from er2net.files import sha256
 
 ROLES = ("input", "target")
@@ -22,18 +22,24 @@ ROLES = ("input", "target")
 RENDERED, PHOTOGRAPHED = "rendered", "photographed"
 
 
-def build_manifest(work: Path, roots: dict[str, Path], settings: ValidateSettings, cache: Cache) -> pd.DataFrame:
-    """One row per pair in `roots`, which maps each origin to a folder under `work`. Paths are relative to `work`."""
-    tables = []
-    for origin, root in roots.items():
-        if found := find_pairs(root, required=origin == PHOTOGRAPHED):
-            tables.append(_describe(root, root.relative_to(work), found, settings).assign(origin=origin))
-    if not tables:
-        raise Er2netError(f"There are no pairs to learn from. Give CAPTURES=dir, with pairs in {LAYOUTS}.")
-    manifest = pd.concat(tables, ignore_index=True)
+def find_origin(work: Path, root: Path, origin: str, settings: ValidateSettings) -> pd.DataFrame:
+    """One row per pair in `root`, a folder under `work`. Paths are relative to `work`, and no picture is opened."""
+    if not (found := find_pairs(root, required=origin == PHOTOGRAPHED)):
+        return pd.DataFrame()
+    return _describe(root, root.relative_to(work), found, settings).assign(origin=origin)
+
+
+def with_hashes(work: Path, pairs: pd.DataFrame) -> pd.DataFrame:
     with ThreadPoolExecutor(THREADS) as pool:
-        for role in ROLES:
-            manifest[f"{role}_sha256"] = list(pool.map(partial(_content, work), manifest[role]))
+        hashes = {f"{role}_sha256": list(pool.map(partial(_content, work), pairs[role])) for role in ROLES}
+    return pairs.assign(**hashes)
+
+
+def build_manifest(work: Path, origins: list[pd.DataFrame], settings: ValidateSettings, cache: Cache) -> pd.DataFrame:
+    """Measure the pairs, which have their hashes."""
+    if not (tables := [table for table in origins if not table.empty]):
+        raise RefusedCaptures(f"There are no pairs to learn from. Give CAPTURES=dir, with pairs in {LAYOUTS}.")
+    manifest = pd.concat(tables, ignore_index=True)
     jobs = []
     for row in manifest[[*ROLES, "input_sha256", "target_sha256", "origin"]].itertuples():
         options = settings.max_megapixels, row.origin == RENDERED

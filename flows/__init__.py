@@ -1,0 +1,1 @@
+"""Prefect decides when DVC runs and what is promoted. No stage is defined here."""

@@ -1,0 +1,60 @@
+"""Who has been in each profile, and who must never be again. Both records hold hashes, and no name or picture."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from er2net.captures.layout import fold
+from pipeline.records import ERASED, RECORDS, read_record, write_record
+
+HASHES = ["input_sha256", "target_sha256"]
+
+
+def person_key(name: str) -> str:
+    return hashlib.sha256(json.dumps(["person", fold(name)]).encode()).hexdigest()
+
+
+def erased_keys() -> set[str]:
+    """The keys of erased people, and the hashes of their files."""
+    return set(read_record(ERASED).get("keys", []))
+
+
+def add_erased(keys: Iterable[str]) -> None:
+    write_record(ERASED, {"keys": sorted({*erased_keys(), *keys})})
+
+
+def matching(pairs: pd.DataFrame, keys: set[str]) -> pd.Series:
+    """The pairs with one of these names or files. A renamed copy is still found."""
+    return pairs.person.map(person_key).isin(keys) | pairs[HASHES].isin(keys).any(axis=1)
+
+
+def file_hashes(pairs: pd.DataFrame) -> set[str]:
+    """Without the remarks that stand in for a missing file's hash, and without an empty file's, which is nobody's."""
+    values = pd.Series(pairs[HASHES].to_numpy().ravel(), dtype=str)
+    return set(values[values.str.fullmatch("[0-9a-f]{64}")]) - {hashlib.sha256().hexdigest()}
+
+
+def seen_files(profile: str) -> dict[str, list[str]]:
+    """The hashes of each person's files, by the person's key, over all runs of the profile."""
+    return read_record(_seen(profile)).get("people", {})
+
+
+def note_seen(profile: str, pairs: pd.DataFrame) -> None:
+    """So that a person can still be erased after their originals have gone."""
+    people = seen_files(profile)
+    for name, own in pairs.groupby("person"):
+        key = person_key(str(name))
+        people[key] = sorted({*people.get(key, []), *file_hashes(own)})
+    write_record(_seen(profile), {"people": people})
+
+
+def forget_seen(profile: str, keys: set[str]) -> None:
+    people = {key: sorted(set(files) - keys) for key, files in seen_files(profile).items() if key not in keys}
+    write_record(_seen(profile), {"people": people})
+
+
+def _seen(profile: str) -> Path:
+    return RECORDS / profile / "seen.json"

@@ -1,0 +1,20 @@
+"""What has to be in place before DVC runs a profile."""
+
+from collections.abc import Container
+from pathlib import Path
+
+from pipeline.given import FROM_CHAMPION, link, start_weights, write_listings
+from pipeline.params import Profile
+from pipeline.preflight import check_weights
+
+
+def prepare(profile: str, params: Profile, folders: dict[str, Path], held_back: Container[str] = ()) -> None:
+    """`held_back` names files of the captures that this run leaves out."""
+    if params.train.start_from == FROM_CHAMPION and (start := start_weights(profile, params)):
+        from pipeline.registry import Registry  # Importing MLflow takes seconds.
+        from pipeline.start import fetch_start
+
+        fetch_start(Registry.open(params.register.name), start)
+    check_weights(profile, params)
+    link(profile, folders)
+    write_listings(profile, held_back)
