@@ -1,6 +1,7 @@
 """From what a user calls a model to its ONNX file."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,12 +27,18 @@ def model_file(address: str | os.PathLike[str] | None) -> Iterator[Path | None]:
 
 
 def _download(address: str, folder: Path) -> Path:
+    from er2net.store_move import follow_move
+
+    if not (parts := re.fullmatch(r"models:/([^/@]+)(?:@([^/@]+)|/(\d+))", address)):
+        raise Er2netError(f"{address}: expected models:/NAME@ALIAS or models:/NAME/VERSION")
+    name, alias, number = parts.groups()
     uri = os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_TRACKING_URI
     database = uri.removeprefix("sqlite:///").partition("?")[0]
-    if uri.startswith("sqlite:///") and not Path(database).is_file():  # MLflow would create an empty one.
-        raise Er2netError(
-            f"{address}: no MLflow database at {database}; run this in the project's folder or set MLFLOW_TRACKING_URI"
-        )
+    if uri.startswith("sqlite:///"):
+        if not Path(database).is_file():  # MLflow would create an empty one.
+            remedy = "run this in the project's folder or set MLFLOW_TRACKING_URI"
+            raise Er2netError(f"{address}: no MLflow database at {database}; {remedy}")
+        follow_move(Path(database))
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     try:
@@ -39,8 +46,12 @@ def _download(address: str, folder: Path) -> Path:
     except ImportError as error:
         raise Er2netError(f"{address}: a registry address needs MLflow: pip install mlflow") from error
     try:
-        mlflow.artifacts.download_artifacts(address, dst_path=str(folder), tracking_uri=uri, registry_uri=uri)
-    except (mlflow.MlflowException, OSError) as error:
+        # Given a `models:/` address, MLflow would look it up in its default store, and create that.
+        client = mlflow.MlflowClient(uri, uri)
+        number = number or client.get_model_version_by_alias(name, alias).version
+        source = client.get_model_version_download_uri(name, number)
+        mlflow.artifacts.download_artifacts(source, dst_path=str(folder), tracking_uri=uri, registry_uri=uri)
+    except Exception as error:  # The errors of MLflow's databases and artifact stores share no base class.
         raise Er2netError(f"{address}: {error}") from error
     if path := min(folder.rglob(MODEL_FILE), default=None):
         return path

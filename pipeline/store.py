@@ -2,8 +2,6 @@
 
 import logging
 import os
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import mlflow
@@ -11,15 +9,10 @@ from filelock import FileLock
 from mlflow import MlflowClient
 
 from er2net.model_address import DEFAULT_TRACKING_URI
+from er2net.store_move import RECORD, artifacts_uri, follow_move, record_place
 
 DATABASE = Path(DEFAULT_TRACKING_URI.removeprefix("sqlite:///"))
 FOLDER = DATABASE.parent
-_PLACES = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
-}
 
 
 def connect() -> MlflowClient:
@@ -31,9 +24,10 @@ def connect() -> MlflowClient:
     # The address is relative, since a URL cannot hold every folder name.
     mlflow.set_tracking_uri(DEFAULT_TRACKING_URI)
     with FileLock(FOLDER / "setup.lock"):
-        client = MlflowClient()
-        _follow_move()
-    return client
+        follow_move(DATABASE)
+        if not (FOLDER / RECORD).is_file():
+            record_place(DATABASE)
+        return MlflowClient()
 
 
 def experiment_id(client: MlflowClient, name: str) -> str:
@@ -41,26 +35,8 @@ def experiment_id(client: MlflowClient, name: str) -> str:
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
         return experiment.experiment_id
-    return client.create_experiment(name, f"{_artifacts()}/{name}" if _embedded() else None)
+    return client.create_experiment(name, f"{artifacts_uri(DATABASE)}/{name}" if _embedded() else None)
 
 
 def _embedded() -> bool:
     return os.environ.get("MLFLOW_TRACKING_URI", "") in ("", DEFAULT_TRACKING_URI)
-
-
-def _artifacts() -> str:
-    return (FOLDER / "artifacts").resolve().as_uri()
-
-
-def _follow_move() -> None:
-    """MLflow stores absolute paths, and has no call to change them. A moved project would lose its models."""
-    record, here = FOLDER / "artifacts.txt", _artifacts()
-    if record.is_file() and (before := record.read_text()) != here:
-        with closing(sqlite3.connect(DATABASE)) as database, database:
-            for table, column in _PLACES.items():
-                database.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE substr({column}, 1, length(:old)) = :old",
-                    {"old": f"{before}/", "new": f"{here}/"},
-                )
-    record.write_text(here)
