@@ -7,6 +7,7 @@ from er2net.errors import Er2netError
 from er2net.network.eyeflow import EyeFlowNet
 from er2net.training.checkpoint import Checkpoint
 from er2net.training.loop import fit
+from er2net.training.meter import Meter
 from er2net.training.settings import TrainSettings
 from er2net.training.tasks import JointTask
 from tests import tiny
@@ -83,3 +84,10 @@ def test_the_printed_schedule():
     assert schedule.steps(20) == 800
     rates = [schedule.rate(step, 800) for step in (0, 49, 50, 100, 150, 799)]
     assert rates == pytest.approx([1e-4, 1e-4, 4e-5, 1.6e-5, 1e-5, 1e-5])
+
+
+def test_the_time_left_allows_for_dearer_steps(capsys):
+    meter = Meter(0, 4, 2, cost=[1, 1, 9, 9].__getitem__)
+    meter.started -= 1000
+    meter.report(2)
+    assert " 2:30:" in capsys.readouterr().out

@@ -1,7 +1,7 @@
 """The inpainting branch's memory of prototypical features (Eq. 1-4)."""
 
 import torch
-from torch import nn
+from torch import distributed, nn
 from torch.nn import functional
 
 
@@ -24,8 +24,13 @@ class Memory(nn.Module):
 
     @torch.no_grad()
     def update(self, features: torch.Tensor) -> None:
-        """Eq. 3 and 4: each query moves the one item that it matches best."""
+        """Eq. 3 and 4: each query moves the one item that it matches best. Every rank's queries count."""
         features = features.float()
         weights, nearest = self.correlation(features).flatten(0, 2).max(1)
         queries = features.permute(0, 2, 3, 1).flatten(0, 2)
-        self.items.copy_(functional.normalize(self.items.index_add(0, nearest, weights[:, None] * queries)))
+        together = distributed.is_initialized()
+        start = torch.zeros_like(self.items) if together and distributed.get_rank() else self.items
+        moved = start.index_add(0, nearest, weights[:, None] * queries)
+        if together:
+            distributed.all_reduce(moved)
+        self.items.copy_(functional.normalize(moved))

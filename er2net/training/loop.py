@@ -1,8 +1,6 @@
-"""The one training loop."""
+"""The one training loop, for one process or for each rank of a process group."""
 
-import datetime
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,11 +10,13 @@ import torch
 from torch import nn
 
 from er2net.errors import Er2netError
+from er2net.training import ranks
 from er2net.training.checkpoint import Checkpoint
+from er2net.training.meter import Meter
 from er2net.training.optimizers import Optimizers
 from er2net.training.schedule import Schedule
 
-Batch = dict[str, torch.Tensor]
+Batch = ranks.Batch
 Logger = Callable[[dict[str, float], int], None]
 MAX_BAD_STEPS, REPORTS, VALIDATE_EVERY_REPORTS = 20, 50, 5
 
@@ -32,14 +32,32 @@ class Task(nn.Module):
         raise NotImplementedError
 
     def losses(self, batch: Batch, progress: float) -> dict[str, torch.Tensor]:
-        """Weighted terms by name; their sum is minimised. `progress` runs from 0 to 1."""
+        """Weighted terms by name; their sum is minimised. `progress` runs from 0 to 1.
+
+        Several ranks give the update of one only if each term is a mean over samples that do not affect each other.
+        """
         raise NotImplementedError
+
+    def cost(self, step: int) -> float:
+        """How long a step takes beside the others, for the time left."""
+        return 1.0
 
     def after_update(self) -> None:
         """Change state that gradients do not reach. Skipped steps never get here."""
 
     def validate(self) -> dict[str, float]:
         return {}
+
+
+class _Losses(nn.Module):
+    """DistributedDataParallel watches only `forward`."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.task = task
+
+    def forward(self, batch: Batch, progress: float) -> dict[str, torch.Tensor]:
+        return self.task.losses(batch, progress)
 
 
 def best_device() -> torch.device:
@@ -66,32 +84,43 @@ def _without_denormals() -> Iterator[None]:
 
 @_without_denormals()
 def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, log: Logger) -> list[dict[str, float]]:
-    """Train `task` in place, resuming from `checkpoint` if it exists. Returns the rows that were logged."""
-    device = best_device()
+    """Train `task` in place, resuming from `checkpoint` if it exists. Returns the rows that were logged.
+
+    In a process group every rank calls this. Only rank 0 validates, logs and touches the checkpoint.
+    """
+    device, first = best_device(), ranks.rank() == 0
+    if checkpoint.fingerprint != ranks.from_first(checkpoint.fingerprint):
+        raise Er2netError(f"rank {ranks.rank()} has other settings or data than rank 0; all hosts need the same files")
     task.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimizers, autocast = Optimizers(task, schedule), mixed_precision(device)
     steps = schedule.steps(task.examples)
     run: dict[str, Any] = {"step": 0, "skipped": 0, "history": []}
     run["loss_scale"] = 2.0**14 if autocast.fast_dtype == torch.float16 else 1.0
-    if state := checkpoint.load():
+    if state := ranks.from_first(checkpoint.load() if first else None):
         task.load_state_dict(state["task"])
         optimizers.load_state_dict(state["optimizers"])
         run = state["run"]
-        print(f"Resuming at step {run['step']} of {steps}", flush=True)
-    meter, saved, bad_steps = _Meter(run["step"], steps, schedule.batch_size), time.monotonic(), 0
+        if first:
+            print(f"Resuming at step {run['step']} of {steps}", flush=True)
+    run, forward = ranks.from_first(run), ranks.parallel(_Losses(task))
+    meter, saved, bad_steps = Meter(run["step"], steps, schedule.batch_size, task.cost), time.monotonic(), 0
     report_every = max(1, steps // REPORTS)
 
-    for step in range(run["step"], steps):
+    def draw(step: int) -> Batch:
         rng = np.random.default_rng([schedule.seed, step])
         torch.manual_seed(int(rng.integers(2**62)))
-        batch = {name: value.to(device) for name, value in task.batch(rng, step, schedule.batch_size).items()}
+        return task.batch(rng, step, schedule.batch_size)
+
+    for step, batch, share in ranks.shares(draw, range(run["step"], steps), schedule.batch_size):
         with autocast:
-            losses = task.losses(batch, step / steps)
-        total = torch.stack([loss.float() for loss in losses.values()]).sum()
-        if _backward(task, total, run["loss_scale"]):
+            losses = forward({name: value.to(device) for name, value in batch.items()}, step / steps)
+        terms = share * torch.stack([loss.float() for loss in losses.values()])
+        finite = _backward(task, ranks.count() * terms.sum(), run["loss_scale"])  # The gradients are averaged.
+        terms = ranks.total(terms.detach().clone())
+        if finite and terms.sum().isfinite():
             optimizers.step(schedule.rate(step, steps))
             task.after_update()
-            meter.add({"loss": total, **losses})
+            meter.add({"loss": terms.sum().item(), **dict(zip(losses, terms.tolist(), strict=True))})
             bad_steps = 0
         else:
             bad_steps += 1
@@ -101,6 +130,8 @@ def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, log: Logger) -> 
                 raise Er2netError(f"the loss was not finite for {bad_steps} steps in a row; lower the learning rate")
 
         run["step"] = done = step + 1
+        if not first:
+            continue
         if done % report_every == 0 or done == steps:
             row = meter.report(done) | {"skipped_steps": run["skipped"]}
             if done % (report_every * VALIDATE_EVERY_REPORTS) == 0 or done == steps:
@@ -109,6 +140,7 @@ def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, log: Logger) -> 
                 task.train()
             log(row, done)
             run["history"].append({"step": done, **row})
+            meter.restart(done)
         if time.monotonic() - saved >= checkpoint.every_seconds or done == steps:
             checkpoint.save({"task": task.state_dict(), "optimizers": optimizers.state_dict(), "run": run})
             saved = time.monotonic()
@@ -117,32 +149,10 @@ def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, log: Logger) -> 
 
 
 def _backward(task: Task, loss: torch.Tensor, scale: float) -> bool:
-    """Leave gradients of norm at most 1 on each network of the task, and say whether all is finite."""
+    """Leave gradients of norm at most 1 on each network of the task, and say whether they are finite."""
     task.zero_grad()
     (loss * scale).backward()
     norms = [nn.utils.clip_grad_norm_(network.parameters(), scale) for network in task.children()]
     if scale != 1:
         torch._foreach_div_([p.grad for p in task.parameters() if p.grad is not None], scale)
-    return all(bool(value.isfinite()) for value in (loss, *norms))
-
-
-class _Meter:
-    """Mean losses and pace since the last report, and the progress line."""
-
-    def __init__(self, first: int, steps: int, batch_size: int) -> None:
-        self.first, self.steps, self.batch_size = first, steps, batch_size
-        self.started = time.monotonic()
-        self.values: dict[str, list[float]] = defaultdict(list)
-
-    def add(self, losses: dict[str, torch.Tensor]) -> None:
-        for name, loss in losses.items():
-            self.values[name].append(loss.item())
-
-    def report(self, done: int) -> dict[str, float]:
-        row = {name: float(np.mean(values)) for name, values in self.values.items()}
-        self.values.clear()
-        pace = (time.monotonic() - self.started) / (done - self.first)
-        self.first, self.started = done, time.monotonic()
-        left = datetime.timedelta(seconds=round(pace * (self.steps - done)))
-        print(f"step {done}/{self.steps}  loss {row.get('loss', np.nan):.4f}  {left} left", flush=True)
-        return row | {"samples_per_second": self.batch_size / pace}
+    return all(bool(value.isfinite()) for value in norms)
