@@ -1,7 +1,6 @@
 """Serve a profile's champion on loopback, and follow its promotions and rollbacks."""
 
 import argparse
-import logging
 import os
 import socket
 import threading
@@ -33,7 +32,7 @@ def main() -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     follower, stop = Follower(name), threading.Event()
     threading.Thread(target=follower.follow, args=(stop,), daemon=True).start()
-    logging.getLogger("flows").info("POST photos to http://127.0.0.1:%d/clean", listener.getsockname()[1])
+    print(f"POST photos to http://127.0.0.1:{listener.getsockname()[1]}/clean", flush=True)
     config = uvicorn.Config(make_app(follower), log_level="warning", ws="none", timeout_graceful_shutdown=30)
     try:
         uvicorn.Server(config).run([listener])
