@@ -1,5 +1,6 @@
 # The stage graph, written once. docs/pipeline.md describes it, and params.yaml holds every value.
 # `make deps` rewrites the code dependencies from what each stage imports.
+# pipeline/study_graph.py adds the opt-in stages of `make repro STUDY=...`.
 
 # These values are the demo's, so a bare `dvc repro` runs it. `make repro PROFILE=name` replaces them, in memory.
 vars:
@@ -8,6 +9,7 @@ vars:
     captures_listing: pipeline/not-given.txt # the listing of CAPTURES
     start_from: pipeline/not-given.txt # the file that train.start_from names
     locator_from: er2net/weights # or the portraits, in a profile that trains its own locator
+    locator: pipeline/not-given.txt # or the locator, in a profile that takes captures: rendered pairs list their points
 
 # `rerun` outputs are quick to make, or stand for a change outside DVC, so its run cache never restores them.
 # `exec` leaves no shell between DVC and a stage: some shells would not pass a signal on.
@@ -160,7 +162,7 @@ stages:
         - ${item}.landmarks
       deps:
         - work/${item}/validate
-        - work/${item}/train_locator
+        - ${locator}
         - er2net/captures/align.py
         - er2net/captures/blink.py
         - er2net/captures/cache.py

@@ -135,6 +135,50 @@ open: &open
 
   retrain: null # see `captures`
 
+  study: &study # `make repro STUDY=all`; docs/comparison.md describes it
+    training: {unit: steps, batch_size: 6, optimizer: muon, fresh_share: 1.0, start_scale: 0.5} # of every row
+    scoring: &scoring {split: test, pairs: null, lpips_pairs: 24, lpips_on: strip} # or whole
+    # The comparison. Its lengths take the same time; `python -m pipeline.study_lengths` works them out.
+    rates: &rates {learning_rates: [0.002, 0.006], probe_share: 0.1}
+    er2net: {length: 1000, eyeflow_share: 0.1, inpaint_share: 0.01, changes: {}}
+    rivals: # each is er2net/rivals/<name>.py, which says what its blocks count
+      watanabe: &rival {length: 1000, width: 16, blocks: [3], fold: 2, residual: true, losses: {squared: 1}}
+      zhang: {<<: *rival, length: 1000, width: 24, blocks: [1, 6],
+        losses: {absolute: 51, perception: 0, exclusion: 1, adversarial: 0.01}}
+      ibcln: {<<: *rival, length: 1000, width: 12, blocks: [2, 2],
+        losses: {squared: 2, recomposed: 2, perception: 0, adversarial: 0}}
+      specularitynet: {<<: *rival, length: 1000, width: 12, blocks: [1],
+        losses: {squared: 0.2, gradient: 0.4, perception: 0, focal: 1, adversarial: 0}}
+      sgr2n: {<<: *rival, length: 1000, width: 16, blocks: [1, 1, 1, 1],
+        losses: {absolute: 1, gradient: 0, semantic: 1, adversarial: 0}}
+      exgans: {<<: *rival, length: 1000, width: 16, blocks: [3], losses: {absolute: 1, adversarial: 0}}
+      diffusion: {<<: *rival, length: 1000, width: 16, blocks: [3, 1, 5], losses: {absolute: 1}}
+      nafnet: {<<: *rival, length: 1000, width: 16, blocks: [1, 1, 2, 2, 1], losses: {psnr: 1}}
+    outputs: {} # other tools' results, such as {retoucher: data/retouched}
+    notes: {}
+    # Ablations, seeds and sweeps are changes to `full`, and all take its number of steps.
+    full: &full {length: 300, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
+    full_rates: {learning_rates: [0.003], probe_share: 0}
+    ablations:
+      no_detection: {network: {detection: null}}
+      only_elimination: {network: {detection: null, inpainting: null}}
+      only_inpainting: {network: {detection: null, elimination: null}}
+      plain_fusion: {network: {fusion: plain}}
+      no_resblk: {network: {residual_block: false}}
+      no_memory: {network: {memory_items: 0}}
+      no_eye_loss: {losses: {eye: 0}}
+      adversarial: {losses: {eye: 0}, adversarial: 0.01}
+    seeds: [1, 2] # beside 0
+    unet_width: 8 # of the plain U-Net that `detection` compares with
+    sweeps: &sweeps # λ3 to λ6, the memory's size and t of Eq. 5
+      focal: [0.1, 1, 5]
+      weight: [0.1, 1, 10]
+      flow: [0.1, 1, 5]
+      eye: [0.1, 1, 5]
+      memory_items: [256, 512, 1024]
+      threshold: [0.3, 0.5, 0.7]
+    swept: [weight, eye, memory_items] # those in the table
+
 # The tables of `open` for the shipped weights, which it reads as a file. Nothing is trained.
 released:
   <<: *open
@@ -168,6 +212,7 @@ demo: &demo
   evaluate: {<<: *evaluate, lpips_pairs: 12}
   register: {name: er2net-demo}
   retrain: null
+  study: *study
 
 # Your own pairs, with fresh glare rendered on their clean targets.
 captures: &captures
@@ -211,6 +256,7 @@ captures: &captures
       unharmed_db: 45 # a glare-free photo is harmed if its eye strip falls below this against itself
       harmed_margin: 0.005 # the share of them that may be harmed, beyond the champion's share
       iris_margin: 0.5 # how much further from the true iris colour than the champion, in CIE76 ΔE
+  study: {<<: *study, training: {unit: steps, batch_size: 6, optimizer: muon, fresh_share: 0.5, start_scale: 0.5}}
 
 # The printed recipe, on ReyeR or any captures in its layout.
 paper: &paper
@@ -278,3 +324,34 @@ paper: &paper
   evaluate: {<<: *evaluate, lpips_pairs: null}
   register: {name: er2net-paper}
   retrain: null
+  study:
+    <<: *study
+    training: {unit: epochs, batch_size: 4, optimizer: adam, fresh_share: 0.0, start_scale: 1.0}
+    scoring: {<<: *scoring, lpips_pairs: null, lpips_on: whole}
+    # Equal epochs, as printed. `python -m pipeline.study_lengths` gives lengths of equal time on your machine.
+    rates: {<<: *rates, learning_rates: [0.0001, 0.0003]} # ours
+    er2net: &printed_run {length: 80, eyeflow_share: 0.5, inpaint_share: 0.01, changes: {}}
+    rivals: # the sizes and loss weights of their sources
+      watanabe: &source {length: 80, width: 35, blocks: [4], fold: 1, residual: false, losses: {squared: 1}}
+      zhang: {<<: *source, width: 64, blocks: [5, 7],
+        losses: {absolute: 51, perception: 12, exclusion: 1, adversarial: 0.01}}
+      ibcln: {<<: *source, width: 64, blocks: [3, 4],
+        losses: {squared: 2, recomposed: 2, perception: 1, adversarial: 0.01}}
+      specularitynet: {<<: *source, width: 64, blocks: [3],
+        losses: {squared: 0.2, gradient: 0.4, perception: 0.1, focal: 1, adversarial: 0.01}}
+      sgr2n: {<<: *source, width: 60, blocks: [3, 4, 6, 3],
+        losses: {absolute: 1, gradient: 0, semantic: 1, adversarial: 0.01}}
+      exgans: {<<: *source, width: 64, blocks: [6], losses: {absolute: 1, adversarial: 1}}
+      diffusion: {<<: *source, width: 64, blocks: [4, 2, 5], losses: {absolute: 1}}
+      nafnet: {<<: *source, width: 32, blocks: [1, 1, 1, 28, 1, 1], residual: true, losses: {psnr: 1}}
+    full: *printed_run
+    full_rates: {learning_rates: [0.0001], probe_share: 0}
+    unet_width: 32
+    sweeps:
+      <<: *sweeps
+      focal: [0.1, 0.5, 1, 2, 5]
+      weight: [1, 5, 10, 15, 20]
+      flow: [0.1, 0.5, 1, 2, 5]
+      eye: [0.1, 0.5, 1, 2, 5]
+      memory_items: [256, 400, 512, 800, 1024]
+    swept: [focal, weight, flow, eye, memory_items, threshold]

@@ -10,15 +10,18 @@ from tabulate import tabulate
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from bench.nafnet import NAFNet
 from er2net.export import export_onnx
 from er2net.network.deploy import export_network
 from er2net.network.model import ER2Net
+from er2net.rivals import nafnet
+from er2net.rivals.settings import RivalSettings
 from er2net.runtime import open_session
 from pipeline.params import load_profile
 
 TARGETS = {"compact": "", "paper": "at least 10", "NAFNet": "at least 5"}
 ROUNDS = 30
+#: The size that the open peer uses: 3.9 M parameters, and 14 GFLOP on 512x256 pixels.
+NAFNET = RivalSettings(1, 16, [2, 2, 4, 6, 5, 2], fold=1, residual=True, losses={"psnr": 1})
 
 
 def main() -> None:
@@ -27,7 +30,7 @@ def main() -> None:
     networks: dict[str, nn.Module] = {
         "compact": ER2Net(load_profile("open").network, view),
         "paper": ER2Net(load_profile("paper").network, view),
-        "NAFNet": NAFNet(),
+        "NAFNet": nafnet.Network(NAFNET, ""),
     }
     sessions, seconds = {}, {name: list[float]() for name in networks}
     with tempfile.TemporaryDirectory() as folder:

@@ -10,6 +10,7 @@ from pipeline.graph import read_stages
 from pipeline.params import load_profile
 from pipeline.preflight import check_weights
 from pipeline.stage import Stage
+from pipeline.study_graph import Study
 
 
 def main() -> None:
@@ -18,7 +19,8 @@ def main() -> None:
     parser.add_argument("profile")
     arguments = parser.parse_args()
     params = load_profile(arguments.profile)
-    if (node := read_stages(arguments.profile, params).get(arguments.stage)) is None:
+    node = read_stages(arguments.profile, params).get(arguments.stage)
+    if (node := node or Study(arguments.profile, params).node(arguments.stage)) is None:
         parser.error(f"dvc.yaml has no stage {arguments.stage!r}")
     if not node.opt_in:
         check_weights(arguments.profile, params)
@@ -30,7 +32,7 @@ def main() -> None:
         stage = Stage(node.name, arguments.profile, params, log)
         # DVC leaves `persist` outputs in place, and a stage must not build on its last result.
         shutil.rmtree(stage.out)
-        importlib.import_module(f"pipeline.{stage.name}").run(stage)
+        importlib.import_module(f"pipeline.{node.module or node.name}").run(stage)
 
 
 if __name__ == "__main__":

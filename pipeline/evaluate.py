@@ -6,7 +6,7 @@ from er2net.correction import Corrector
 from er2net.data.pack import Pack
 from er2net.data.tables import save_frame, write_table
 from er2net.errors import Er2netError
-from er2net.scoring.pairs import score_pairs
+from er2net.scoring.pairs import held_out, score_pairs
 from er2net.scoring.summary import harm, summary
 from pipeline.stage import Stage
 
@@ -14,8 +14,7 @@ from pipeline.stage import Stage
 def run(stage: Stage) -> None:
     settings, pack = stage.params.evaluate, Pack(stage.work / "color_correct")
     corrector = Corrector.load(stage.work / "export" / "er2net.onnx")
-    if not (rows := pack.table.index[pack.table.split == settings.split].tolist()):
-        raise Er2netError(f"There is no {settings.split} pair to score. Add more people, or a {settings.split} folder.")
+    rows = held_out(pack, settings.split)
     pairs = score_pairs(pack, rows, corrector, settings, stage.params.train.losses)
     save_frame(pairs, stage.out / "pairs.json")
     write_table(pairs, stage.out / "pairs.csv")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from dvc.lock import Lock
 
-from pipeline.given import listings, start_weights
+from pipeline.given import listings, start_weights, takes_captures
 from pipeline.params import Profile, read_yaml
 
 GRAPH, LOCK = Path("dvc.yaml"), Path("dvc.lock")
@@ -23,6 +23,8 @@ class Node:
     params: list[str]
     deps: list[str]
     opt_in: bool = False
+    #: In `pipeline`, if it is not named as the stage is.
+    module: str | None = None
 
 
 def variables(profile: str, params: Profile) -> dict[str, Any]:
@@ -32,6 +34,8 @@ def variables(profile: str, params: Profile) -> dict[str, Any]:
         values["start_from"] = start.as_posix()
     if params.train_locator.training:
         values["locator_from"] = f"work/{profile}/portraits"
+    if takes_captures(params):
+        values["locator"] = f"work/{profile}/train_locator"
     return {"profiles": [profile], **values}
 
 

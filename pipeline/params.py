@@ -4,7 +4,7 @@ import difflib
 import re
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML
@@ -18,6 +18,7 @@ from er2net.network.settings import NetworkSettings
 from er2net.render.pair import RenderSettings
 from er2net.scoring.settings import EvaluateSettings
 from er2net.section import Section
+from er2net.study.settings import StudySettings
 from er2net.training.settings import EyeFlowSettings, InpaintSettings, TrainSettings
 from er2net.view import View
 from pipeline.settings import FolderSettings, RegisterSettings, RetrainSettings
@@ -43,6 +44,7 @@ class Profile(Section):
     evaluate: EvaluateSettings
     register: RegisterSettings
     retrain: RetrainSettings | None
+    study: StudySettings
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -67,12 +69,12 @@ def load_profile(name: str, path: Path = PARAMS) -> Profile:
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):  # It becomes a folder, a stage name and a word of a command.
         raise Er2netError(f"{path}: name the profile {name!r} with lower-case letters, digits, '_' and '-'")
     try:
-        return _parse(Profile, profiles[name], name)
+        return parse_section(Profile, profiles[name], name)
     except Er2netError as error:
         raise Er2netError(f"{path}: {error}") from None
 
 
-def _parse(section: Any, values: Any, place: str) -> Any:
+def parse_section(section: Any, values: Any, place: str) -> Any:
     try:
         return TypeAdapter(section).validate_python(values)
     except ValidationError as error:
@@ -81,8 +83,10 @@ def _parse(section: Any, values: Any, place: str) -> Any:
         # A section's own check does not know where it stands, so look for the innermost section that fails.
         for field in fields(section):
             inner = next((kind for kind in (field.type, *get_args(field.type)) if is_dataclass(kind)), None)
-            if inner and isinstance(values.get(field.name), dict):
-                _parse(inner, values[field.name], f"{place}.{field.name}")
+            if inner and isinstance(given := values.get(field.name), dict):
+                named = {f".{key}": each for key, each in given.items()} if get_origin(field.type) is dict else None
+                for key, each in ({"": given} if named is None else named).items():
+                    parse_section(inner, each, f"{place}.{field.name}{key}")
         raise Er2netError(f"{place}: {error}") from None
 
 

@@ -21,6 +21,7 @@ from pipeline.graph import LOCK, variables
 from pipeline.params import Profile, load_profile
 from pipeline.preflight import check_folders
 from pipeline.prepare import prepare
+from pipeline.study_graph import VARIABLE, Study, with_study
 
 #: DVC's exit status after Ctrl-C.
 _INTERRUPTED = 252
@@ -61,11 +62,13 @@ def _last_stage_end() -> int:
 def run_dvc(profile: str, params: Profile, command: list[str]) -> int:
     """Run DVC in this process, on the graph of `profile`. DVC has no option that sets a variable of `dvc.yaml`."""
     values = variables(profile, params)
+    study = Study(profile, params).chosen(os.environ.get(VARIABLE, ""))
 
     class Resolver(dvc.parsing.DataResolver):
         def __init__(self, repo: Any, wdir: str, graph: dict[str, Any]) -> None:
             if "profiles" in (graph.get("vars") or [{}])[0]:  # The project may hold other dvc.yaml files.
                 graph = graph | {"vars": [graph["vars"][0] | values, *graph["vars"][1:]]}
+                graph = with_study(graph, profile, params, study)
             super().__init__(repo, wdir, _without_cached_reports(graph) if profile == _PUBLISHED else graph)
 
     class OwnCache(dvc.cachemgr.CacheManager):

@@ -44,7 +44,7 @@ def test_lpips_agrees_with_its_package_on_the_same_trunk(tmp_path):
 
 def test_balanced_error_rate_by_hand():
     found, truth = np.array([1, 0, 1, 0, 0, 0], bool), np.array([1, 1, 0, 0, 0, 0], bool)
-    assert metrics.balanced_error_rate(found, truth) == 37.5
+    assert metrics.error_rates(found, truth) == {"ber": 37.5, "rber": 50, "nber": 25}
 
 
 def test_tables_keep_origins_and_glare_free_pairs_apart():

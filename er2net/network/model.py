@@ -89,10 +89,14 @@ class ER2Net(nn.Module):
         planes = torch.cat([3 * image - 1.5, 4 * relative - 3 * relative.mean(1, keepdim=True)], 1)
         return self.encoder(planes.contiguous(memory_format=torch.channels_last))
 
+    def detect(self, image: torch.Tensor, features: list[torch.Tensor]) -> tuple[torch.Tensor | None, torch.Tensor]:
+        """The detection's logits, and the mask that the other parts get."""
+        logits = self.detection(features) - 2 if self.detection else None
+        return logits, torch.ones_like(image[:, :1]) if logits is None else logits.sigmoid()
+
     def forward(self, image: torch.Tensor) -> Outputs:
         features = self.encode(image)
-        logits = self.detection(features) - 2 if self.detection else None
-        mask = torch.ones_like(image[:, :1]) if logits is None else logits.sigmoid()
+        logits, mask = self.detect(image, features)
         eliminated = self.elimination(image, features) if self.elimination else None
         inpainted, queries = self.inpainting(image, features, mask) if self.inpainting else (None, None)
         if self.fusion:

@@ -46,8 +46,9 @@ def glare_region(image: np.ndarray, target: np.ndarray, eyes: np.ndarray) -> np.
     return region
 
 
-def balanced_error_rate(found: np.ndarray, truth: np.ndarray) -> float:
-    """In percent: the mean of the shares missed in the glare and outside it. NaN if either is empty."""
+def error_rates(found: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """In percent: the share missed in the glare, the share marked outside it, and their mean. NaN if one is empty."""
     if truth.all() or not truth.any():
-        return np.nan
-    return float(50 * ((~found[truth]).mean() + found[~truth].mean()))
+        return dict.fromkeys(["ber", "rber", "nber"], np.nan)
+    inside, outside = float(100 * (~found[truth]).mean()), float(100 * found[~truth].mean())
+    return {"ber": (inside + outside) / 2, "rber": inside, "nber": outside}

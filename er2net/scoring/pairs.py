@@ -1,6 +1,8 @@
 """Scores a model pair by pair, through the same correction that cleans users' photos."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,55 +12,94 @@ from tqdm import tqdm
 
 from er2net.correction import Corrector
 from er2net.data.pack import Pack
-from er2net.eyes import eye_distance
+from er2net.errors import Er2netError
+from er2net.eyes import POINT_COLUMNS, eye_centres, eye_distance
 from er2net.losses.pixels import above, glare_strength
 from er2net.losses.settings import LossSettings
 from er2net.scoring import metrics
-from er2net.scoring.cases import clean_case
+from er2net.scoring.cases import Case, corrected
 from er2net.scoring.settings import EvaluateSettings
 from er2net.view import EYE_STRIP
+
+#: From a pair's row, its input and its 22 points: the result, and the glare found on the pack's view, if any.
+Method = Callable[[int, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray | None]]
 
 
 def score_pairs(
     pack: Pack, rows: Sequence[int], corrector: Corrector, settings: EvaluateSettings, losses: LossSettings
 ) -> pd.DataFrame:
     """Two lines for each pair: `method` is `input` for the untouched picture, and `er2net` for the model's."""
-    count = len(rows) if settings.lpips_pairs is None else min(len(rows), settings.lpips_pairs)
-    with_lpips = {rows[i] for i in np.linspace(0, len(rows) - 1, count).round().astype(int)}
-    if with_lpips:
+    methods = {"input": untouched(pack), "er2net": as_cleaned(pack, corrector)}
+    return pd.DataFrame(line for line, _ in scored(pack, rows, methods, settings, losses, ["lpips", "strip_lpips"]))
+
+
+def untouched(pack: Pack) -> Method:
+    return lambda row, image, points: (image, np.zeros(pack.view.size[::-1], bool))
+
+
+def as_cleaned(pack: Pack, corrector: Corrector) -> Method:
+    def clean(row: int, image: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        found = corrector.predict(pack.pair(row)[0]).detection > 0.5 if corrector.view == pack.view else None
+        return corrected(image, eye_centres(points), corrector), found
+
+    return clean
+
+
+def held_out(pack: Pack, split: str) -> list[int]:
+    if not (rows := pack.table.index[pack.table.split == split].tolist()):
+        raise Er2netError(f"There is no {split} pair to score. Add more people, or a {split} folder.")
+    return rows
+
+
+def evenly(rows: Sequence[int], count: int | None) -> list[int]:
+    """At most `count` of the rows, evenly spread. None takes all."""
+    count = len(rows) if count is None else min(len(rows), count)
+    return [rows[i] for i in np.linspace(0, len(rows) - 1, count).round().astype(int)]
+
+
+def scored(
+    pack: Pack,
+    rows: Sequence[int],
+    methods: Mapping[str, Method],
+    settings: EvaluateSettings,
+    losses: LossSettings,
+    lpips_of: Sequence[str],
+) -> Iterator[tuple[dict[str, Any], Case]]:
+    """The facts and scores of each pair under each method."""
+    if with_lpips := set(evenly(rows, settings.lpips_pairs)):
         from er2net.scoring.lpips import Lpips
 
         lpips = Lpips(settings.vgg)
-    lines = []
     for row in tqdm(rows, "Scoring", unit="pair", disable=None):
-        case = clean_case(pack, row, corrector)
-        region, target_strip = metrics.glare_region(case.input, case.target, case.eyes), case.strip(case.target)
+        (image, target), listed = pack.full_pair(row), pack.table.iloc[row]
+        points = listed[POINT_COLUMNS].to_numpy(float).reshape(22, 2)
+        pair = Case(image, image, target, eye_centres(points))
+        region, truth = metrics.glare_region(image, target, pair.eyes), _detection_truth(*pack.pair(row), losses)
+        input_strip, target_strip = pair.strip(image), pair.strip(target)
         facts = {
             "row": row,
-            **pack.table.iloc[row][["file", "person", "origin", "light"]],
-            "glare_area": np.count_nonzero(region) / eye_distance(case.eyes) ** 2,
+            **listed[["file", "person", "origin", "light"]],
+            "colour": colour if isinstance(colour := listed.get("colour"), str) else "",
+            "glare_area": np.count_nonzero(region) / eye_distance(pair.eyes) ** 2,
             "skin_lightness": skin_lightness(target_strip),
         }
-        truth = _detection_truth(*pack.pair(row), losses)
-        detected = corrector.predict(pack.pair(row)[0]).detection > 0.5
-        input_strip = case.strip(case.input)
-        for method, picture, strip, found in (
-            ("input", case.input, input_strip, np.zeros_like(truth)),
-            ("er2net", case.result, case.strip(case.result), detected),
-        ):
+        for name, method in methods.items():
+            picture, found = method(row, image, points)
+            strip = pair.strip(picture)
             scores = {
-                "psnr": metrics.psnr(picture, case.target),
-                "ssim": metrics.ssim(picture, case.target),
+                "psnr": metrics.psnr(picture, target),
+                "ssim": metrics.ssim(picture, target),
                 "strip_psnr": metrics.psnr(strip, target_strip),
                 "strip_ssim": metrics.ssim(strip, target_strip),
-                "glare_psnr": metrics.psnr(picture, case.target, region),
+                "glare_psnr": metrics.psnr(picture, target, region),
                 "strip_psnr_to_input": metrics.psnr(strip, input_strip),
-                "ber": metrics.balanced_error_rate(found, truth),
             }
-            scores["lpips"] = lpips(picture, case.target) if row in with_lpips else np.nan
-            scores["strip_lpips"] = lpips(strip, target_strip) if row in with_lpips else np.nan
-            lines.append({**facts, "method": method, **scores})
-    return pd.DataFrame(lines)
+            scores |= (
+                dict.fromkeys(["ber", "rber", "nber"], np.nan) if found is None else metrics.error_rates(found, truth)
+            )
+            for column, both in (("lpips", (picture, target)), ("strip_lpips", (strip, target_strip))):
+                scores[column] = lpips(*both) if row in with_lpips and column in lpips_of else np.nan
+            yield {**facts, "method": name, **scores}, replace(pair, result=picture)
 
 
 def skin_lightness(strip: np.ndarray) -> float:

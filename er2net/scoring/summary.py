@@ -21,16 +21,22 @@ def summary(pairs: pd.DataFrame) -> pd.DataFrame:
     return _means(with_gains(pairs), [])
 
 
-def slices(pairs: pd.DataFrame) -> pd.DataFrame:
-    pairs = with_gains(pairs)
-    groups = {
+def slice_labels(pairs: pd.DataFrame) -> dict[str, pd.Series]:
+    """Each pair's value in each slice. Only rendered glare has a known colour."""
+    colours = {"colour": pairs.colour.replace("", "unknown")} if "colour" in pairs else {}
+    return {
         "light": pairs.light.replace("", "unknown"),
         "glare area": pd.cut(pairs.glare_area, [0, *_AREAS.values()], labels=list(_AREAS)),
         "skin tone": pd.cut(pairs.skin_lightness, [-1, *_TONES.values()], labels=list(_TONES)),
+        **colours,
     }
+
+
+def slices(pairs: pd.DataFrame) -> pd.DataFrame:
+    pairs = with_gains(pairs)
     parts = [
         _means(pairs.assign(slice=name, value=values).sort_values("value", kind="stable"), ["slice", "value"])
-        for name, values in groups.items()
+        for name, values in slice_labels(pairs).items()
     ]
     return pd.concat(parts, ignore_index=True)
 

@@ -10,8 +10,9 @@ from er2net.losses.objective import Objective
 from er2net.losses.pixels import reconstruction_loss
 from er2net.losses.symmetry import EyeImage, flow_loss
 from er2net.network.eyeflow import EyeFlowNet
-from er2net.network.model import ER2Net
+from er2net.network.model import ER2Net, Outputs
 from er2net.training.loop import Batch, Task
+from er2net.training.schedule import Schedule
 from er2net.training.settings import TrainSettings
 from er2net.view import View
 
@@ -62,7 +63,40 @@ class InpaintTask(NetworkTask):
         return {"reconstruction": reconstruction_loss(inpainted, target, "squared")}
 
 
-class JointTask(NetworkTask):
+class GrowingTask(SampledTask):
+    """Learns to clean pictures that start small and grow, and is judged on validation pairs."""
+
+    schedule: Schedule
+    start_scale: float
+    validation: list[Sample]
+
+    def cleaned(self, batch: Batch) -> torch.Tensor:
+        raise NotImplementedError
+
+    def scale(self, step: int) -> float:
+        grown = min(1.0, step / self.schedule.steps(self.examples) / GROWN_AT) ** 2
+        return self.start_scale + (1 - self.start_scale) * grown
+
+    def cost(self, step: int) -> float:
+        return 0.15 + self.scale(step) ** 2
+
+    def batch(self, rng: np.random.Generator, step: int, size: int) -> Batch:
+        width, height = (16 * max(1, round(side * self.scale(step) / 16)) for side in self.view.size)
+        return draw_batch(rng, self.source, replace(self.view, width=width, height=height), size)
+
+    @torch.no_grad()
+    def validate(self) -> dict[str, float]:
+        """The mean PSNR gain on the network's own view, over validation pairs that have glare."""
+        gains, device = [], next(self.parameters()).device
+        for sample in self.validation:
+            batch = {name: value.to(device) for name, value in as_batch([sample]).items()}
+            if before := float((batch["input"] - batch["target"]).square().mean()):
+                after = float((self.cleaned(batch).clamp(0, 1) - batch["target"]).square().mean())
+                gains.append(10 * np.log10(before / after))
+        return {"val_gain_db": float(np.mean(gains))} if gains else {}
+
+
+class JointTask(NetworkTask, GrowingTask):
     def __init__(
         self,
         network: ER2Net,
@@ -73,28 +107,16 @@ class JointTask(NetworkTask):
         validation: list[Sample],
     ) -> None:
         super().__init__(network, source, examples)
-        self.eyeflow, self.settings, self.validation = eyeflow, settings, validation
-        self.objective = Objective(settings.losses)
+        self.schedule, self.start_scale, self.validation = settings.schedule, settings.start_scale, validation
+        self.eyeflow, self.objective = eyeflow, Objective(settings.losses)
 
-    def batch(self, rng: np.random.Generator, step: int, size: int) -> Batch:
-        grown = min(1.0, step / self.settings.schedule.steps(self.examples) / GROWN_AT) ** 2
-        scale = self.settings.start_scale + (1 - self.settings.start_scale) * grown
-        width, height = (16 * max(1, round(side * scale / 16)) for side in self.view.size)
-        return draw_batch(rng, self.source, replace(self.view, width=width, height=height), size)
+    def cleaned(self, batch: Batch) -> torch.Tensor:
+        return self.network(batch["input"]).result
 
     def losses(self, batch: Batch, progress: float) -> dict[str, torch.Tensor]:
         outputs = self.network(batch["input"])
         self.queries = outputs.queries
-        return self.objective(outputs, batch, self.eyeflow, progress)
+        return self.terms(outputs, batch, progress)
 
-    @torch.no_grad()
-    def validate(self) -> dict[str, float]:
-        """The mean PSNR gain on the network's own view, over validation pairs that have glare."""
-        gains, device = [], next(self.parameters()).device
-        for sample in self.validation:
-            batch = as_batch([sample])
-            image, target = batch["input"].to(device), batch["target"].to(device)
-            if before := float((image - target).square().mean()):
-                after = float((self.network(image).result.clamp(0, 1) - target).square().mean())
-                gains.append(10 * np.log10(before / after))
-        return {"val_gain_db": float(np.mean(gains))} if gains else {}
+    def terms(self, outputs: Outputs, batch: Batch, progress: float) -> dict[str, torch.Tensor]:
+        return self.objective(outputs, batch, self.eyeflow, progress)

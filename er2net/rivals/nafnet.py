@@ -1,8 +1,15 @@
-"""NAFNet (Chen et al., 2022) at 3.9 M parameters and 14 GFLOP on 512x256 pixels, as a yardstick for speed."""
+"""NAFNet (Chen et al., 2022). `blocks`: those of each encoder level, of the middle, and of every decoder level."""
 
 import torch
 from torch import nn
 from torch.nn import functional
+
+from er2net.errors import Er2netError
+from er2net.rivals.base import Batch, Rival, Terms
+from er2net.rivals.settings import RivalSettings
+
+#: Added to each picture's squared error. Without it the pairs that have no glare outweigh all the others.
+_FLOOR = 1e-4
 
 
 class _ChannelNorm(nn.LayerNorm):
@@ -24,8 +31,8 @@ class _Block(nn.Module):
         self.mix = nn.Sequential(
             _ChannelNorm(width), nn.Conv2d(width, 2 * width, 1), _Gate(), nn.Conv2d(width, width, 1)
         )
-        # Training starts these at zero, which an exporter could prune.
-        self.scales = nn.Parameter(torch.full((2, width, 1, 1), 0.1))
+        # The source starts these at zero, from where they grow too slowly for a short run.
+        self.scales = nn.Parameter(torch.ones(2, width, 1, 1))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         y = self.spatial(x)
@@ -42,8 +49,8 @@ class _Level(nn.Module):
 
     def __init__(self, width: int, counts: list[int]) -> None:
         super().__init__()
-        below = _Level(2 * width, counts[1:]) if len(counts) > 2 else _blocks(2 * width, counts[1])
-        self.encode, self.decode = _blocks(width, counts[0]), _blocks(width, 2)
+        below = _Level(2 * width, counts[1:]) if len(counts) > 3 else _blocks(2 * width, counts[1])
+        self.encode, self.decode = _blocks(width, counts[0]), _blocks(width, counts[-1])
         self.below = nn.Sequential(
             nn.Conv2d(width, 2 * width, 2, 2), below, nn.Conv2d(2 * width, 4 * width, 1, bias=False), nn.PixelShuffle(2)
         )
@@ -53,12 +60,19 @@ class _Level(nn.Module):
         return self.decode(x + self.below(x))
 
 
-class NAFNet(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.body = nn.Sequential(
-            nn.Conv2d(3, 16, 3, padding=1), _Level(16, [2, 2, 4, 6, 5]), nn.Conv2d(16, 3, 3, padding=1)
-        )
+class Network(Rival):
+    BLOCKS = None
 
-    def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return image + self.body(image)
+    def __init__(self, settings: RivalSettings, vgg: str) -> None:
+        super().__init__(settings, vgg)
+        if not 3 <= len(settings.blocks) <= 7 - self.fold:
+            raise Er2netError(f"{__name__}: blocks needs from 3 to {7 - self.fold} entries")
+        entry = nn.Conv2d(3 * self.plane, self.width, 3, padding=1)
+        self.body = nn.Sequential(entry, _Level(self.width, settings.blocks), self.head(self.width))
+
+    def forward(self, image: torch.Tensor, points: torch.Tensor | None = None) -> torch.Tensor:
+        return self.picture(image, self.body(self.folded(image)))
+
+    def terms(self, batch: Batch, critics: nn.ModuleList, progress: float) -> Terms:
+        error = (self(batch["input"]) - batch["target"]).square().mean((1, 2, 3))
+        return {"psnr": lambda: 10 * (error + _FLOOR).log10().mean()}
