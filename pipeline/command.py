@@ -11,7 +11,7 @@ from er2net.errors import Er2netError
 def run_command(main: Callable[[], int | None]) -> NoReturn:
     """Exit with the status that `main` returns. An error that users can act on is printed without a traceback."""
     handler = logging.StreamHandler()
-    for package in ("er2net", "pipeline"):
+    for package in ("er2net", "pipeline", "flows"):
         logger = logging.getLogger(package)
         logger.setLevel(logging.INFO)
         logger.addHandler(handler)

@@ -12,6 +12,18 @@ from pipeline.params import Profile
 
 
 def check_folders(profile: str, params: Profile, folders: dict[str, Path]) -> None:
+    check_places(profile, params, folders)
+    for kind, folder in folders.items():
+        if kind == "captures":
+            from er2net.captures.preflight import check_captures
+
+            check_captures(folder, params.landmarks)
+        else:
+            find_pictures(kind, folder)
+
+
+def check_places(profile: str, params: Profile, folders: dict[str, Path]) -> None:
+    """Whatever the folders hold."""
     taken = (*params.folders.required, *params.folders.optional)
     for kind in folders:
         if kind not in taken:
@@ -28,12 +40,6 @@ def check_folders(profile: str, params: Profile, folders: dict[str, Path]) -> No
         for own in (Path("work", profile), Path("reports", profile)):
             if folder.resolve().is_relative_to(own.resolve()) or own.resolve().is_relative_to(folder.resolve()):
                 raise Er2netError(f"{kind.upper()}={folder} overlaps {own}, which stages overwrite. Keep them apart.")
-        if kind == "captures":
-            from er2net.captures.preflight import check_captures
-
-            check_captures(folder, params.landmarks)
-        else:
-            find_pictures(kind, folder)
 
 
 def check_weights(profile: str, params: Profile) -> None:

@@ -50,6 +50,9 @@ def _add_version(
         tags["started_from"] = f"models:/{parent.name}/{parent.version}" if parent else f"sha256:{sha256(start)}"
     if parent and MARK in parent.tags:
         tags[MARK] = parent.tags[MARK]
+    captures = load_frame(sources)
+    if unnamed := int((~captures.person_known.astype(bool)).sum()):
+        tags["pairs_without_person"] = str(unnamed)
     inputs = [path for path in (Path("params.yaml"), Path("dvc.lock")) if path.is_file()]
-    store_lineage(client, own_run.info.run_id, load_frame(sources), inputs, start, parent)
+    store_lineage(client, own_run.info.run_id, captures, inputs, start, parent)
     return mlflow.register_model(uri, registry.name, tags=tags)

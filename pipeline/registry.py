@@ -72,6 +72,9 @@ class Registry:
     def tag(self, version: ModelVersion, key: str, value: str) -> None:
         self.client.set_model_version_tag(self.name, version.version, key, value)
 
+    def tags(self) -> dict[str, str]:
+        return model.tags if (model := self._model()) else {}
+
     def _history(self) -> list[int]:
         if not (model := self._model()):
             return []
@@ -93,4 +96,6 @@ class Registry:
 
 
 def describe(version: ModelVersion | None) -> str:
-    return f"version {version.version}" if version else "the shipped model"
+    if not version:
+        return "the shipped model"
+    return f"version {version.version}" + " (the shipped model)" * ("shipped" in version.tags)

@@ -6,7 +6,7 @@ import shutil
 import socket
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
@@ -43,7 +43,7 @@ def tracked(node: Node, profile: str, params: Profile) -> Iterator[RunLog]:
     try:
         client = connect()
         experiment = experiment_id(client, f"er2net-{profile}")
-        close_abandoned(client, experiment)
+        _close_abandoned(client, experiment)
         parent = _parent(client, experiment, tags)
     except MlflowException as error:
         raise Er2netError(f"Cannot use the MLflow store: {error.message}") from error
@@ -68,13 +68,28 @@ def tracked(node: Node, profile: str, params: Profile) -> Iterator[RunLog]:
         client.set_terminated(parent, status)
 
 
-def mark_unfinished(profile: str, status: str) -> None:
-    """For the DVC process itself, when it ends between two stages and so no stage could tell the parent."""
-    with suppress(MlflowException):  # A stage has already reported a store that is out of reach.
+def mark_unfinished(profile: str, status: str) -> bool:
+    """For the owner of a repro that ended early, when no stage could tell the parent. False if the store is away."""
+    try:
         client = connect()
-        run = _repro_run(client, experiment_id(client, f"er2net-{profile}"), psutil.Process())
-        if run and run.info.status == "FINISHED":
+        experiment = experiment_id(client, f"er2net-{profile}")
+        _close_abandoned(client, experiment)
+        run = _repro_run(client, experiment, psutil.Process())
+        if run and run.info.status in ("FINISHED", "RUNNING"):
             client.set_terminated(run.info.run_id, status)
+    except MlflowException:  # A stage has already reported that.
+        return False
+    return True
+
+
+def own_stage_run(profile: str, stage: str) -> Run | None:
+    """The stage's run in the repro that this process owns, if it ran."""
+    client = connect()
+    experiment = experiment_id(client, f"er2net-{profile}")
+    if parent := _repro_run(client, experiment, psutil.Process()):
+        below = f"tags.`mlflow.parentRunId` = '{parent.info.run_id}' and tags.stage = '{stage}'"
+        return next(iter(client.search_runs([experiment], below)), None)
+    return None
 
 
 def _parent(client: MlflowClient, experiment: str, tags: dict[str, str]) -> str:
@@ -97,7 +112,7 @@ def _repro_run(client: MlflowClient, experiment: str, owner: psutil.Process) -> 
     return next(filter(_alive, client.search_runs([experiment], same)), None)
 
 
-def close_abandoned(client: MlflowClient, experiment: str) -> None:
+def _close_abandoned(client: MlflowClient, experiment: str) -> None:
     """A process that was killed outright could not say so."""
     for run in client.search_runs([experiment], f"status = 'RUNNING' and tags.host = '{socket.gethostname()}'"):
         if not _alive(run):
@@ -111,7 +126,8 @@ def _process_tags(process: psutil.Process) -> dict[str, str]:
 def _alive(run: Run) -> bool:
     """Whether the run's process still exists, and not a later one with its number."""
     try:
-        return psutil.Process(int(run.data.tags["pid"])).create_time() <= run.info.start_time / 1000
+        process = psutil.Process(int(run.data.tags["pid"]))
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= run.info.start_time / 1000
     except psutil.NoSuchProcess:
         return False
 

@@ -31,7 +31,7 @@ _PREFIX = "given/captures/"
 def run(stage: Stage) -> None:
     settings, report = stage.params.validate, stage.out / "rejects.csv"
     rendered = stage.work / "synthesize"
-    origins = [find_origin(stage.work, rendered, RENDERED, settings)] if rendered.is_dir() else []
+    origins = [find_origin(stage.work, rendered, RENDERED, settings, required=False)] if rendered.is_dir() else []
     origins = [with_hashes(stage.work, pairs) for pairs in origins if not pairs.empty]
     if captures := stage.given("captures"):
         origins.append(_photographed(stage, captures))
@@ -57,7 +57,7 @@ def run(stage: Stage) -> None:
 
 def _photographed(stage: Stage, root: Path) -> pd.DataFrame:
     """The pairs that the run was started on, without those of erased people."""
-    pairs = find_origin(stage.work, root, PHOTOGRAPHED, stage.params.validate)
+    pairs = find_origin(stage.work, root, PHOTOGRAPHED, stage.params.validate, required=True)
     if (listed := listed_captures(stage.profile)) is not None:
         names = pairs[list(ROLES)].map(lambda path: path.removeprefix(_PREFIX))
         pairs = pairs[(names.eq("") | names.map(name_key).isin(listed)).all(axis=1)]
@@ -72,7 +72,7 @@ def _sources(pairs: pd.DataFrame, root: Path | None) -> pd.DataFrame:
     pairs = pairs[pairs.origin == PHOTOGRAPHED]
     names = {role: [path.removeprefix(_PREFIX) for path in pairs[role]] for role in ROLES}
     cells = listed_cells(root, pairs.file.tolist()) if root else []
-    return pairs[["person", "split", *HASHES]].assign(**names, listed=cells)
+    return pairs[["person", "person_known", "split", *HASHES]].assign(**names, listed=cells)
 
 
 def _stop_leaks(intake: Intake, pairs: pd.DataFrame, column: str, detail: str, report: Path) -> None:

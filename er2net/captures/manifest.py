@@ -22,9 +22,9 @@ ROLES = ("input", "target")
 RENDERED, PHOTOGRAPHED = "rendered", "photographed"
 
 
-def find_origin(work: Path, root: Path, origin: str, settings: ValidateSettings) -> pd.DataFrame:
+def find_origin(work: Path, root: Path, origin: str, settings: ValidateSettings, required: bool) -> pd.DataFrame:
     """One row per pair in `root`, a folder under `work`. Paths are relative to `work`, and no picture is opened."""
-    if not (found := find_pairs(root, required=origin == PHOTOGRAPHED)):
+    if not (found := find_pairs(root, required)):
         return pd.DataFrame()
     return _describe(root, root.relative_to(work), found, settings).assign(origin=origin)
 

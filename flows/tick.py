@@ -1,0 +1,43 @@
+"""Whether a tick has work. This is all that an idle one runs, so it imports neither MLflow nor pandas."""
+
+from pathlib import Path
+
+from er2net.errors import Er2netError
+from flows.inbox import Inbox
+from flows.ledger import Ledger
+from pipeline.given import name_key
+from pipeline.params import Profile
+from pipeline.settings import RetrainSettings
+
+
+def retrain_settings(profile: str, params: Profile) -> RetrainSettings:
+    if not params.retrain:
+        raise Er2netError(f"The {profile} profile has no `retrain` section in params.yaml. Use PROFILE=captures.")
+    return params.retrain
+
+
+def error_file(profile: str) -> Path:
+    """The cause of the last failure. It may name people, so it lies where erasure reaches it."""
+    return Path("work", profile, "last-error.txt")
+
+
+def hold_key(params: Profile, keys: list[str]) -> str:
+    return name_key(repr((keys, params)))
+
+
+def look(params: Profile, ledger: Ledger, captures: Path, now: bool = False) -> tuple[Inbox, str]:
+    """The folder's content, and the reason for doing nothing, if there is one."""
+    settings = retrain_settings(ledger.profile, params)
+    inbox = Inbox.read(captures, settings, ledger.consumed)
+    if ledger.batch and ledger.batch.version:
+        return inbox, ""
+    if not inbox.can_start():
+        return inbox, f"{inbox}; captures.csv or all pairs are still to come"
+    if now or ledger.batch:
+        return inbox, ""
+    if ledger.held == hold_key(params, inbox.keys):
+        return inbox, f"{inbox}; on hold until the captures or settings change, or `make retrain`"
+    if ledger.owed or inbox.is_due(settings):
+        return inbox, ""
+    rule = f"; training starts at {settings.enough_pairs}, or after {settings.max_wait_hours:g} hours"
+    return inbox, f"{inbox}{rule if inbox.new else ''}"
