@@ -34,6 +34,14 @@ class Finding:
     glare: Glare | None = None
     leftover: bool = False
 
+    def doubts(self, guessed: bool) -> list[str]:
+        doubts = {
+            "an eye was blown out and had to be guessed": guessed,
+            "some glare probably remains": self.leftover,
+            "left alone, but may wear glasses": not self.examined and self.face.glasses >= DOUBTFUL_GLASSES,
+        }
+        return [reason for reason, holds in doubts.items() if holds]
+
 
 @dataclass(frozen=True, eq=False)
 class FaceResult:
@@ -104,7 +112,7 @@ class Analysis:
                 FaceResult(finding.face.eyes, status, finding.examined, guessed, chosen and finding.leftover)
             )
             if chosen:
-                review += [f"face {number}: {reason}" for reason in _doubts(finding, guessed)]
+                review += [f"face {number}: {reason}" for reason in finding.doubts(guessed)]
         return Result(photo.patched(patches), tuple(results), tuple(review), tuple(patches))
 
 
@@ -113,12 +121,3 @@ def check_choices(strength: float, faces: Collection[int] | None) -> None:
         raise Er2netError(f"strength must be from 0 to 1, not {strength}")
     if faces and min(faces) < 1:
         raise Er2netError(f"faces are counted from 1, so there is no face {min(faces)}")
-
-
-def _doubts(finding: Finding, guessed: bool) -> list[str]:
-    doubts = {
-        "an eye was blown out and had to be guessed": guessed,
-        "some glare probably remains": finding.leftover,
-        "left alone, but may wear glasses": not finding.examined and finding.face.glasses >= DOUBTFUL_GLASSES,
-    }
-    return [reason for reason, holds in doubts.items() if holds]

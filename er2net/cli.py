@@ -8,6 +8,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from er2net.errors import Er2netError
@@ -42,7 +43,14 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="er2net", description="Remove glare from eyeglasses in photos.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_clean(commands.add_parser("clean", help="remove the glare from photos and folders of photos"))
+    _add_web(commands.add_parser("web", help="review and adjust each photo on a page in your browser"))
     return parser
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", metavar="PATH|models:/NAME@ALIAS", help="an .onnx file, its folder, or an MLflow registry address"
+    )
 
 
 def _add_clean(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +61,7 @@ def _add_clean(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, type=Path, metavar="DIR", help="the folder for the results")
     add("--strength", type=float, default=1.0, metavar="0..1", help="how much of the glare to remove (default: 1)")
     add("--format", type=_format, choices=["png", "jpg", "tif"], help="the results' format (default: each photo's own)")
-    add("--model", metavar="PATH|models:/NAME@ALIAS", help="an .onnx file, its folder, or an MLflow registry address")
+    _add_model(parser)
     add("--json", action="store_true", help="print one line of JSON for each photo")
     add(
         "--eyes",
@@ -85,6 +93,29 @@ def _clean(arguments: argparse.Namespace) -> int:
         layer=arguments.layer,
     )
     return clean(arguments.inputs, arguments.output, arguments.model, options, arguments.json)
+
+
+def _add_web(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Open a page for retouching. It is served to this computer alone, and nothing leaves it."
+    parser.set_defaults(run=_web)
+    parser.add_argument("--port", type=_port, default=0, metavar="N", help="the port (default: any free one)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
+    _add_model(parser)
+
+
+def _web(arguments: argparse.Namespace) -> int:
+    if not all(map(find_spec, ("starlette", "uvicorn"))):
+        raise Er2netError("the page needs an extra: pip install 'er2net[web]'")
+    from er2net.web.command import serve
+
+    serve(arguments.port, arguments.model, open_browser=not arguments.no_browser)
+    return 0
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"expected a port from 0 to 65535, not {text!r}")
+    return int(text)
 
 
 def _format(text: str) -> str:

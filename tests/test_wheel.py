@@ -13,7 +13,11 @@ from pathlib import Path
 import matplotlib.cbook
 import pytest
 from packaging.requirements import Requirement
-from test_photo_samples import scene, tagged, with_heif
+from test_photo_samples import scene, tagged, with_heif, with_pillow
+from test_web_server import ask, upload
+
+from bench.clean import portrait as glaring_portrait
+from bench.web import running
 
 ROOT = Path(__file__).parent.parent
 MAX_WEIGHTS_BYTES = 20_000_000
@@ -34,9 +38,9 @@ def wheel(tmp_path_factory):
     return build(ROOT, tmp_path_factory.mktemp("wheel"))
 
 
-def link_dependencies(distribution, site):
+def link_dependencies(distribution, site, extra=""):
     for requirement in map(Requirement, distribution.requires or []):
-        if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
+        if requirement.marker is None or requirement.marker.evaluate({"extra": extra}):
             needed = metadata.distribution(requirement.name)
             assert needed.version in requirement.specifier
             for name in {file.parts[0] for file in needed.files} - {"..", "__pycache__"}:
@@ -64,24 +68,41 @@ def test_git_url_gives_the_same_files(wheel, tmp_path):
     assert zipfile.ZipFile(from_git).namelist() == zipfile.ZipFile(wheel).namelist()
 
 
-def test_installed_command_cleans_without_torch_or_network(wheel, tmp_path):
-    home, photos = tmp_path / "venv", tmp_path / "photos"
+def install(wheel, home, extra=""):
+    """Returns the command."""
     venv.create(home, symlinks=True)
     site = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
     subprocess.run([*PIP, "--python", home / "bin/python", "install", "--no-index", "--no-deps", wheel], check=True)
-    link_dependencies(metadata.Distribution.at(next(site.glob("er2net-*.dist-info"))), site)
+    link_dependencies(metadata.Distribution.at(next(site.glob("er2net-*.dist-info"))), site, extra)
     assert not {"torch", "pandas", "mlflow"} & {path.name for path in site.iterdir()}
     (site / "no_network.py").write_text(NO_NETWORK)
     (site / "no_network.pth").write_text("import no_network")
+    return home / "bin/er2net"
+
+
+def test_installed_command_cleans_without_torch_or_network(wheel, tmp_path):
+    er2net, photos = install(wheel, tmp_path / "venv"), tmp_path / "photos"
     photos.mkdir()
     shutil.copy(matplotlib.cbook.get_sample_data("grace_hopper.jpg", asfileobj=False), photos / "a.jpg")
     (photos / "b.webp").write_bytes(tagged("WEBP"))
     (photos / "c.heic").write_bytes(with_heif(scene()))
 
-    command = [home / "bin/er2net", "clean", "photos", "-o", "out", "--json", "--format", "tif"]
+    command = [er2net, "clean", "photos", "-o", "out", "--json", "--format", "tif"]
     run = subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True)
     assert run.returncode == 1, run.stderr
     portrait, other, heic = map(json.loads, run.stdout.splitlines())
     assert portrait["status"] in ("cleaned", "no_glare") and portrait["faces"][0]["glasses"]
     assert (tmp_path / portrait["output"]).is_file() and (tmp_path / other["output"]).is_file()
     assert "er2net[heic]" in heic["error"]
+    run = subprocess.run([er2net, "web"], cwd=tmp_path, env={}, capture_output=True, text=True, timeout=60)
+    assert run.returncode == 2 and "er2net[web]" in run.stderr
+
+
+def test_installed_page_is_whole_and_cleans_without_torch_or_network(wheel, tmp_path, monkeypatch):
+    er2net, data = install(wheel, tmp_path / "venv", "web"), with_pillow(glaring_portrait(), "JPEG")
+    monkeypatch.chdir(tmp_path)
+    with running("--no-browser", er2net=[er2net], env={"PYTHONPATH": ""}) as server:
+        for path in (ROOT / "er2net/web/static").iterdir():
+            assert ask(f"{server.url}static/{path.name}").body == path.read_bytes()
+        result = ask(f"{upload(server.url, 'a.jpg', data)}/result")
+    assert result.status == 200 and result.body.startswith(b"\xff\xd8") and result.body != data

@@ -4,6 +4,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+#: The decoded size of the photos in work at one time. Each takes about four times that at its peak.
+PIXEL_BUDGET_BYTES = 280_000_000
+
 
 class Budget:
     """First come, first served. A request above the whole budget runs alone."""

@@ -12,8 +12,9 @@ from tqdm import tqdm
 from er2net.batch.inputs import find_inputs
 from er2net.batch.job import Options
 from er2net.batch.outputs import OutputFolder
-from er2net.batch.run import MAX_WORKERS, Batch, usable_cores
+from er2net.batch.run import Batch
 from er2net.batch.summary import Summary
+from er2net.batch.workers import MAX_WORKERS, usable_cores
 from er2net.errors import Er2netError
 from er2net.remover import GlareRemover
 

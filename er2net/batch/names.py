@@ -1,6 +1,6 @@
 """A name of its own for each input's result. A second `a.jpg` becomes `a-2.jpg`, and stays so in later runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -11,23 +11,35 @@ from er2net.photo import formats
 
 
 def choose_names(inputs: Sequence[Input], format: str | None, folder: OutputFolder) -> list[Path]:
-    wanted = [_with_format(item.name, format) for item in inputs]
-    reserved, taken = {folder.key(name) for name in wanted}, set[bytes]()
+    def is_open(index: int, name: Path, numbered: bool) -> bool:
+        return _is_open(name, inputs[index].path, folder, numbered)
+
+    return distinct_names([item.name for item in inputs], format, folder.key, is_open)
+
+
+def distinct_names(
+    given: Sequence[Path],
+    format: str | None,
+    key: Callable[[Path], Hashable],
+    is_open: Callable[[int, Path, bool], bool],
+) -> list[Path]:
+    """No two have one `key`. `is_open` is asked with the input's index, a name, and whether that is numbered."""
+    wanted = [with_format(name, format) for name in given]
+    reserved, taken = {key(name) for name in wanted}, set[Hashable]()
     #: For each wanted name, the number below which all are taken.
     first_open: dict[Path, int] = {}
     names = list(wanted)
     # An input that keeps its suffix has the first claim to its name.
-    for index in sorted(range(len(inputs)), key=lambda index: wanted[index] != inputs[index].name):
+    for index in sorted(range(len(given)), key=lambda index: wanted[index] != given[index]):
         plain = wanted[index]
         for number in count(first_open.get(plain, 1)) if plain.name else ():
             name = plain if number == 1 else plain.with_stem(f"{plain.stem}-{number}")
-            key = folder.key(name)
-            if key in taken or (number > 1 and key in reserved):
+            if key(name) in taken or (number > 1 and key(name) in reserved):
                 if number == first_open.get(plain, 1):
                     first_open[plain] = number + 1
-            elif _is_open(name, inputs[index].path, folder, numbered=number > 1):
+            elif is_open(index, name, number > 1):
                 names[index] = name
-                taken.add(key)
+                taken.add(key(name))
                 break
     return names
 
@@ -36,7 +48,7 @@ def layer_name(name: Path) -> Path:
     return name.with_name(f"{name.name}.layer.png")
 
 
-def _with_format(name: Path, format: str | None) -> Path:
+def with_format(name: Path, format: str | None) -> Path:
     if format is None or not name.name or formats.of_suffix(name) is formats.named(format):
         return name
     stem = name.stem if formats.of_suffix(name) else name.name

@@ -1,32 +1,22 @@
 """Clean many photos, several at once, and report on each in order."""
 
 import json
-import os
 import tempfile
-from collections import deque
 from collections.abc import Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO
 
-from er2net.batch.budget import Budget
+from er2net.batch.budget import PIXEL_BUDGET_BYTES, Budget
 from er2net.batch.inputs import Input
 from er2net.batch.job import Options, Report, write_layer
 from er2net.batch.names import choose_names, layer_name
 from er2net.batch.outputs import OutputFolder, Source
+from er2net.batch.workers import in_order
 from er2net.errors import Er2netError
 from er2net.photo import Photo
 from er2net.photo.reading import inspect, naming, open_file
 from er2net.remover import GlareRemover
-
-#: The decoded size of the photos in work at one time. Each takes about four times that at its peak.
-PIXEL_BUDGET_BYTES = 280_000_000
-MAX_WORKERS = 8
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Batch:
@@ -38,16 +28,7 @@ class Batch:
     def run(self, inputs: Sequence[Input], workers: int) -> Generator[Report, None, None]:
         names = choose_names(inputs, self._options.format, self._folder)
         self._folder.sweep({name.parent for name in names})
-        pool, waiting = ThreadPoolExecutor(workers), deque[Future[Report]]()
-        try:
-            for item, name in zip(inputs, names, strict=True):
-                waiting.append(pool.submit(self._report, item, name))
-                if len(waiting) >= 4 * workers:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from in_order(self._report, zip(inputs, names, strict=True), workers)
 
     def _report(self, item: Input, name: Path) -> Report:
         error = item.error
@@ -70,7 +51,7 @@ class Batch:
             source = Source.of(path)
             if report := self._finished_earlier(name, source):
                 return {**report, "status": "skipped"}
-        with self._budget.holding(size.width * size.height * size.bytes_per_pixel):
+        with self._budget.holding(size.bytes):
             return self._clean(path, name, source)
 
     def _finished_earlier(self, name: Path, source: Source) -> Report | None:

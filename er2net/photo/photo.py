@@ -54,7 +54,13 @@ class Photo:
     def from_bytes(cls, data: bytes, name: str = "photo") -> Self:
         """The content of a file. Errors call it `name`."""
         with naming(name):
-            raster, format, data = read(io.BytesIO(data), PurePath(name))
+            return cls.from_file(io.BytesIO(data), PurePath(name))
+
+    @classmethod
+    def from_file(cls, file: BinaryIO, name: PurePath) -> Self:
+        """The whole of a seekable file. Only the suffix of `name` counts, and errors do not repeat it."""
+        file.seek(0)
+        raster, format, data = read(file, name)
         return cls(raster, format, None, data)
 
     @classmethod
@@ -88,11 +94,11 @@ class Photo:
 
     def read(self, window: Window) -> np.ndarray:
         """A window as float32 RGB from 0 to 1, with the photo's full precision."""
-        return np.divide(to_rgb(self._cut(window), self.raster.colour), self.raster.white, dtype=np.float32)
+        return np.divide(to_rgb(self.cut(window), self.raster.colour), self.raster.white, dtype=np.float32)
 
     def patch(self, window: Window, delta: np.ndarray, strength: float = 1.0) -> Patch:
         """What a window becomes when `strength * delta` is added to what `read` gives."""
-        before = self._cut(window)
+        before = self.cut(window)
         after = add_rgb(before, self.raster.colour, delta, strength)
         return Patch(window, after, any_channel(after != before))
 
@@ -155,7 +161,8 @@ class Photo:
             raise Er2netError(f"cannot be written as {target.name} ({error})") from error
         return raster.losses
 
-    def _cut(self, window: Window) -> np.ndarray:
+    def cut(self, window: Window) -> np.ndarray:
+        """`pixels[window]` as a contiguous array."""
         return turned(stored_view(self.pixels[window], self.raster.orientation), self.raster.orientation)
 
     def _converted(self, format: Format) -> Raster:

@@ -26,6 +26,10 @@ class Size(NamedTuple):
     height: int
     bytes_per_pixel: int
 
+    @property
+    def bytes(self) -> int:
+        return self.width * self.height * self.bytes_per_pixel
+
 
 @dataclass(frozen=True)
 class Metadata:

@@ -36,11 +36,15 @@ def open_file(path: Path) -> BinaryIO:
     return path.open("rb")
 
 
+def check_length(length: int) -> None:
+    if length > MAX_FILE_BYTES:
+        raise Er2netError(f"{length / 1e9:.1f} GB is above the limit of {MAX_FILE_BYTES / 1e9:g} GB")
+
+
 def inspect(file: BinaryIO, path: PurePath) -> tuple[Format, Size]:
     """Read only the header."""
     format = identify(file.read(HEAD_BYTES), path)
-    if (length := file.seek(0, io.SEEK_END)) > MAX_FILE_BYTES:
-        raise Er2netError(f"{length / 1e9:.1f} GB is above the limit of {MAX_FILE_BYTES / 1e9:g} GB")
+    check_length(file.seek(0, io.SEEK_END))
     file.seek(0)
     with _decoding(format):
         size = format.codec.measure(file)
