@@ -109,7 +109,9 @@ stages:
         - er2net/section.py
         - er2net/training/checkpoint.py
         - er2net/training/loop.py
+        - er2net/training/meter.py
         - er2net/training/optimizers.py
+        - er2net/training/ranks.py
         - er2net/training/schedule.py
         - er2net/view.py
         - pipeline/stage.py
@@ -248,7 +250,11 @@ stages:
         - er2net/errors.py
         - er2net/eyes.py
         - er2net/files.py
-        - er2net/losses
+        - er2net/losses/objective.py
+        - er2net/losses/perception.py
+        - er2net/losses/pixels.py
+        - er2net/losses/settings.py
+        - er2net/losses/symmetry.py
         - er2net/network/blocks.py
         - er2net/network/eyeflow.py
         - er2net/network/fusion.py
@@ -291,7 +297,11 @@ stages:
         - er2net/errors.py
         - er2net/eyes.py
         - er2net/files.py
-        - er2net/losses
+        - er2net/losses/objective.py
+        - er2net/losses/perception.py
+        - er2net/losses/pixels.py
+        - er2net/losses/settings.py
+        - er2net/losses/symmetry.py
         - er2net/network/blocks.py
         - er2net/network/eyeflow.py
         - er2net/network/fusion.py
@@ -339,7 +349,11 @@ stages:
         - er2net/errors.py
         - er2net/eyes.py
         - er2net/files.py
-        - er2net/losses
+        - er2net/losses/objective.py
+        - er2net/losses/perception.py
+        - er2net/losses/pixels.py
+        - er2net/losses/settings.py
+        - er2net/losses/symmetry.py
         - er2net/network/blocks.py
         - er2net/network/eyeflow.py
         - er2net/network/fusion.py
@@ -418,12 +432,7 @@ stages:
         - er2net/network/vgg.py
         - er2net/pretrained.py
         - er2net/runtime.py
-        - er2net/scoring/cases.py
-        - er2net/scoring/lpips.py
-        - er2net/scoring/metrics.py
-        - er2net/scoring/pairs.py
-        - er2net/scoring/settings.py
-        - er2net/scoring/summary.py
+        - er2net/scoring
         - er2net/section.py
         - er2net/support.py
         - er2net/upsample.py
@@ -451,6 +460,7 @@ stages:
         - er2net/eyes.py
         - er2net/files.py
         - er2net/runtime.py
+        - er2net/scoring/bootstrap.py
         - er2net/scoring/cases.py
         - er2net/scoring/metrics.py
         - er2net/scoring/summary.py
@@ -460,11 +470,14 @@ stages:
         - er2net/view.py
         - pipeline/report.py
         - pipeline/stage.py
+        - pipeline/tables.py
       outs:
         - reports/${item}/summary.csv: *rerun
         - reports/${item}/summary.md: *rerun
+        - reports/${item}/summary.tex: *rerun
         - reports/${item}/slices.csv: *rerun
         - reports/${item}/slices.md: *rerun
+        - reports/${item}/slices.tex: *rerun
         - reports/${item}/typical.jpg: *rerun
         - reports/${item}/worst.jpg: *rerun
 
@@ -479,24 +492,53 @@ stages:
         - work/${item}/export
         - work/${item}/train
         - work/${item}/validate
+        - er2net/analysis.py
+        - er2net/batch/job.py
         - er2net/captures/layout.py
         - er2net/correction.py
         - er2net/data/splits.py
         - er2net/data/tables.py
         - er2net/errors.py
+        - er2net/export.py
         - er2net/eyes.py
         - er2net/files.py
+        - er2net/locator/__init__.py
+        - er2net/locator/finder.py
+        - er2net/locator/inspector.py
+        - er2net/locator/looks.py
+        - er2net/locator/pyramid.py
+        - er2net/locator/scout.py
         - er2net/model_address.py
+        - er2net/network/blocks.py
+        - er2net/network/fusion.py
+        - er2net/network/memory.py
+        - er2net/network/model.py
+        - er2net/network/settings.py
+        - er2net/network/unet.py
+        - er2net/photo/__init__.py
+        - er2net/photo/colour.py
+        - er2net/photo/convert.py
+        - er2net/photo/formats.py
+        - er2net/photo/orientation.py
+        - er2net/photo/photo.py
+        - er2net/photo/pillow.py
+        - er2net/photo/raster.py
+        - er2net/photo/reading.py
+        - er2net/photo/tags.py
+        - er2net/remover.py
         - er2net/runtime.py
         - er2net/section.py
         - er2net/store_move.py
         - er2net/support.py
         - er2net/upsample.py
         - er2net/view.py
+        - er2net/weights_file.py
+        - er2net/weights_header.py
         - pipeline/erased.py
         - pipeline/given.py
         - pipeline/lineage.py
         - pipeline/packaging.py
+        - pipeline/probe.py
         - pipeline/records.py
         - pipeline/register.py
         - pipeline/registered_model.py

@@ -140,24 +140,34 @@ open: &open
     scoring: &scoring {split: test, pairs: null, lpips_pairs: 24, lpips_on: strip} # or whole
     # The comparison. Its lengths take the same time; `python -m pipeline.study_lengths` works them out.
     rates: &rates {learning_rates: [0.002, 0.006], probe_share: 0.1}
-    er2net: {length: 1000, eyeflow_share: 0.1, inpaint_share: 0.01, changes: {}}
-    rivals: # each is er2net/rivals/<name>.py, which says what its blocks count
-      watanabe: &rival {length: 1000, width: 16, blocks: [3], fold: 2, residual: true, losses: {squared: 1}}
-      zhang: {<<: *rival, length: 1000, width: 24, blocks: [1, 6],
-        losses: {absolute: 51, perception: 0, exclusion: 1, adversarial: 0.01}}
-      ibcln: {<<: *rival, length: 1000, width: 12, blocks: [2, 2],
-        losses: {squared: 2, recomposed: 2, perception: 0, adversarial: 0}}
-      specularitynet: {<<: *rival, length: 1000, width: 12, blocks: [1],
-        losses: {squared: 0.2, gradient: 0.4, perception: 0, focal: 1, adversarial: 0}}
-      sgr2n: {<<: *rival, length: 1000, width: 16, blocks: [1, 1, 1, 1],
-        losses: {absolute: 1, gradient: 0, semantic: 1, adversarial: 0}}
-      exgans: {<<: *rival, length: 1000, width: 16, blocks: [3], losses: {absolute: 1, adversarial: 0}}
-      diffusion: {<<: *rival, length: 1000, width: 16, blocks: [3, 1, 5], losses: {absolute: 1}}
-      nafnet: {<<: *rival, length: 1000, width: 16, blocks: [1, 1, 2, 2, 1], losses: {psnr: 1}}
+    er2net: {length: 870, eyeflow_share: 0.1, inpaint_share: 0.01, changes: {}}
+    # Each is er2net/rivals/<name>.py, which says what its blocks count. `robust` is ER²Net's own pixel loss. It stands
+    # in for the perceptual and adversarial terms, which cost more time than so short a run can spare.
+    rivals:
+      watanabe: &rival {length: 1680, width: 16, blocks: [3], fold: 2, residual: true, losses: {squared: 0, robust: 1}}
+      zhang: {<<: *rival, length: 1420, width: 32, blocks: [1, 5],
+        losses: {absolute: 51, perception: 0, exclusion: 0, adversarial: 0, robust: 200}}
+      ibcln: {<<: *rival, length: 680, width: 12, blocks: [2, 2],
+        losses: {squared: 2, recomposed: 2, perception: 0, adversarial: 0, robust: 1}}
+      specularitynet: {<<: *rival, length: 755, width: 16, blocks: [1],
+        losses: {squared: 0.2, gradient: 0.4, perception: 0, focal: 1, adversarial: 0, robust: 1}}
+      sgr2n: {<<: *rival, length: 1020, width: 16, blocks: [1, 1, 1, 1],
+        losses: {absolute: 1, gradient: 0, semantic: 0.1, adversarial: 0, robust: 2}}
+      exgans: {<<: *rival, length: 1900, width: 16, blocks: [3], losses: {absolute: 1, adversarial: 0, robust: 2}}
+      diffusion: {<<: *rival, length: 1020, width: 16, blocks: [3, 1, 5], losses: {absolute: 0, robust: 1}}
+      nafnet: {<<: *rival, length: 1240, width: 24, blocks: [1, 1, 2, 1], losses: {psnr: 1}}
     outputs: {} # other tools' results, such as {retoucher: data/retouched}
-    notes: {}
+    notes:
+      watanabe: a stand-in, since neither its paper nor its code was found
+      zhang: reduced, with other losses; its VGG-16 block is pretrained, and neither that time nor its size is counted
+      ibcln: reduced to two rounds, with other losses
+      specularitynet: reduced, with other losses
+      sgr2n: reduced, with other losses and no pretrained backbone; its labels are drawn from the eye points
+      exgans: reduced, with no adversarial loss; its exemplar is the mirrored input, and its holes are not blanked
+      diffusion: reduced; it predicts the change to the input, not the noise
+      nafnet: reduced
     # Ablations, seeds and sweeps are changes to `full`, and all take its number of steps.
-    full: &full {length: 300, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
+    full: {length: 300, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
     full_rates: {learning_rates: [0.003], probe_share: 0}
     ablations:
       no_detection: {network: {detection: null}}
@@ -332,18 +342,23 @@ paper: &paper
     rates: {<<: *rates, learning_rates: [0.0001, 0.0003]} # ours
     er2net: &printed_run {length: 80, eyeflow_share: 0.5, inpaint_share: 0.01, changes: {}}
     rivals: # the sizes and loss weights of their sources
-      watanabe: &source {length: 80, width: 35, blocks: [4], fold: 1, residual: false, losses: {squared: 1}}
+      watanabe: &source {length: 80, width: 35, blocks: [4], fold: 1, residual: false,
+        losses: {squared: 1, robust: 0}}
       zhang: {<<: *source, width: 64, blocks: [5, 7],
-        losses: {absolute: 51, perception: 12, exclusion: 1, adversarial: 0.01}}
+        losses: {absolute: 51, perception: 12, exclusion: 1, adversarial: 0.01, robust: 0}}
       ibcln: {<<: *source, width: 64, blocks: [3, 4],
-        losses: {squared: 2, recomposed: 2, perception: 1, adversarial: 0.01}}
+        losses: {squared: 2, recomposed: 2, perception: 1, adversarial: 0.01, robust: 0}}
       specularitynet: {<<: *source, width: 64, blocks: [3],
-        losses: {squared: 0.2, gradient: 0.4, perception: 0.1, focal: 1, adversarial: 0.01}}
+        losses: {squared: 0.2, gradient: 0.4, perception: 0.1, focal: 1, adversarial: 0.01, robust: 0}}
       sgr2n: {<<: *source, width: 60, blocks: [3, 4, 6, 3],
-        losses: {absolute: 1, gradient: 0, semantic: 1, adversarial: 0.01}}
-      exgans: {<<: *source, width: 64, blocks: [6], losses: {absolute: 1, adversarial: 1}}
-      diffusion: {<<: *source, width: 64, blocks: [4, 2, 5], losses: {absolute: 1}}
+        losses: {absolute: 1, gradient: 0, semantic: 1, adversarial: 0.01, robust: 0}}
+      exgans: {<<: *source, width: 64, blocks: [6], losses: {absolute: 1, adversarial: 1, robust: 0}}
+      diffusion: {<<: *source, width: 64, blocks: [4, 2, 5], losses: {absolute: 1, robust: 0}}
       nafnet: {<<: *source, width: 32, blocks: [1, 1, 1, 28, 1, 1], residual: true, losses: {psnr: 1}}
+    notes:
+      watanabe: a stand-in, since neither its paper nor its code was found
+      sgr2n: a ResNet-34 with no pretraining; its labels are drawn from the eye points
+      exgans: after a third party's code; its exemplar is the mirrored input
     full: *printed_run
     full_rates: {learning_rates: [0.0001], probe_share: 0}
     unet_width: 32

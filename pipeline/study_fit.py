@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from er2net.data.pack import Pack
 from er2net.data.portraits import Library
@@ -17,6 +18,9 @@ from er2net.study.variants import variant
 from pipeline.stage import Stage
 from pipeline.training import trained
 
+if TYPE_CHECKING:
+    from pipeline.params import Profile
+
 #: The training curve is taken on one in this many of the validation samples.
 _CURVE_EVERY = 8
 
@@ -27,8 +31,8 @@ class _Unlogged:
     def artifact(self, path: Path) -> None: ...
 
 
-def starter(stage: Stage, row: str, data: Data) -> Starter:
-    params, study = stage.params, stage.params.study
+def starter(params: "Profile", row: str, data: Data) -> Starter:
+    study = params.study
     if row in study.rivals:
         return rival_starter(row, study.rivals[row], params.train.losses.vgg, study.training, data)
     own = study.er2net if row == "er2net" else study.full
@@ -39,7 +43,7 @@ def run(stage: Stage) -> None:
     params, study, row = stage.params, stage.params.study, stage.name.removeprefix("fit_")
     pack, library = Pack(stage.work / "color_correct"), Library(stage.work / "portraits")
     data = study_data(pack, library, params.render, study.training)
-    start, rates = starter(stage, row, data), study.rates if row in (*study.rivals, "er2net") else study.full_rates
+    start, rates = starter(params, row, data), study.rates if row in (*study.rivals, "er2net") else study.full_rates
     settings = study.rivals.get(row) or variant(row, study, params.network, params.train.losses)
     resumed = any((stage.work / "checkpoints" / stage.name).rglob("*.pt"))
 

@@ -7,13 +7,17 @@ import torch
 from safetensors.torch import save_file
 from torchvision.models import vgg
 
-from er2net.data.samples import Faces, FreshGlare
+from er2net.data.samples import Faces, FreshGlare, MaskedEyes
 from er2net.eyes import typical_points
 from er2net.losses.settings import LossSettings, Threshold
 from er2net.network.model import ER2Net
 from er2net.network.settings import DecoderSettings, NetworkSettings
 from er2net.render.lights import Scenery
 from er2net.render.pair import LIGHTS, RenderSettings, Subject
+from er2net.study.settings import SharedTraining
+from er2net.study.tasks import Data
+from er2net.training.checkpoint import Checkpoint
+from er2net.training.loop import fit
 from er2net.training.schedule import Schedule
 from er2net.view import View
 
@@ -24,6 +28,7 @@ LOSSES = LossSettings(
     1, 0, 1, 10, 1, 1, 0, "squared", 1, "grey", Threshold(0.7, 0.04), Threshold(0.5, 0.04), 0.25, 2, "", [1]
 )
 SCHEDULE = Schedule(6, "steps", 2, "muon", 0.003, 0, "linear", 1, 1, 0)
+STUDY_TRAINING = SharedTraining("steps", 2, "muon", 1, 1)
 RENDER = RenderSettings(0, 0, 0.2, dict.fromkeys(LIGHTS, 1))
 ABLATIONS = {
     "full": {},
@@ -63,3 +68,15 @@ def save_vgg(path, trunk=None, config="D"):
     trunk = vgg.make_layers(vgg.cfgs[config]) if trunk is None else trunk
     save_file({f"features.{name}": value for name, value in trunk.state_dict().items()}, path)
     return str(path)
+
+
+def study_data():
+    source = fresh_glare()
+    return Data(VIEW, source, 4, [], 1, source, MaskedEyes(source.faces, scenery(), RENDER))
+
+
+def train(run, folder):
+    """Takes a study's run through its phases, and returns the last one's history."""
+    for name, (task, schedule) in run.phases.items():
+        history = fit(task, schedule, Checkpoint(folder / name, ""), lambda *_: None)
+    return history

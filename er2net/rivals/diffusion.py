@@ -7,6 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from er2net.losses.pixels import reconstruction_loss
 from er2net.network.blocks import conv
 from er2net.rivals.base import Batch, Rival, Terms
 from er2net.rivals.settings import RivalSettings
@@ -90,5 +91,8 @@ class Network(Rival):
         times = torch.randint(_TIMES, [(len(image) + 1) // 2], device=image.device)
         times = torch.cat([times, _TIMES - 1 - times])[: len(image)]
         left, noise = _SIGNAL.to(image.device)[times].view(-1, 1, 1, 1), torch.randn_like(signal)
-        out = self.predict(image, left.sqrt() * signal + (1 - left).sqrt() * noise, times)
-        return {"absolute": lambda: functional.l1_loss(out, signal if residual else noise)}
+        both = (
+            self.predict(image, left.sqrt() * signal + (1 - left).sqrt() * noise, times),
+            signal if residual else noise,
+        )
+        return {"absolute": lambda: functional.l1_loss(*both), "robust": lambda: reconstruction_loss(*both, "robust")}

@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 from er2net.losses.adversarial import Critic
+from er2net.losses.pixels import reconstruction_loss
 from er2net.rivals.base import Batch, Rival, Terms
 from er2net.rivals.layers import layer
 from er2net.rivals.regions import face_regions
@@ -60,7 +61,11 @@ class Network(Rival):
             eyes = critics[1](target * hole, result * hole)
             return (whole[0] + eyes[0]) / 2, whole[1] + eyes[1]
 
-        return {"absolute": lambda: functional.l1_loss(result, target), "adversarial": adversarial}
+        return {
+            "absolute": lambda: functional.l1_loss(result, target),
+            "robust": lambda: reconstruction_loss(result, target, "robust"),
+            "adversarial": adversarial,
+        }
 
 
 def _hole(image: torch.Tensor, points: torch.Tensor) -> torch.Tensor:

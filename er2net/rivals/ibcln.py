@@ -8,6 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from er2net.losses.adversarial import Critic
+from er2net.losses.pixels import reconstruction_loss
 from er2net.network.blocks import conv
 from er2net.rivals.base import Batch, Rival, Terms
 from er2net.rivals.layers import layer
@@ -95,6 +96,7 @@ class Network(Rival):
 
         return {
             "squared": lambda: torch.stack([functional.mse_loss(clean, target) for clean in cleans]).sum(),
+            "robust": lambda: reconstruction_loss(cleans[-1], target, "robust"),
             "recomposed": recomposed,
             "perception": perception,
             "adversarial": lambda: critics[0](target, cleans[-1]),

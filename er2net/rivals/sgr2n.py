@@ -9,6 +9,7 @@ from torchvision.models.resnet import BasicBlock
 from torchvision.ops import SqueezeExcitation
 
 from er2net.losses.adversarial import Critic
+from er2net.losses.pixels import reconstruction_loss
 from er2net.network.blocks import conv
 from er2net.rivals.base import Batch, Rival, Terms
 from er2net.rivals.layers import PyramidPooling, gradient_loss, layer, resized
@@ -88,6 +89,7 @@ class Network(Rival):
         return {
             "absolute": lambda: 2 * functional.l1_loss(both, truth),
             "gradient": lambda: 2 * gradient_loss(both, truth),
+            "robust": lambda: reconstruction_loss(layers[0], target, "robust"),
             "semantic": lambda: functional.cross_entropy(logits, face_regions(batch["points"], image.shape, 4)),
             "adversarial": lambda: critics[0](truth, both),
         }

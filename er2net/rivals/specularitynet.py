@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from er2net.losses.adversarial import Critic
-from er2net.losses.pixels import above, focal_loss, glare_strength
+from er2net.losses.pixels import above, focal_loss, glare_strength, reconstruction_loss
 from er2net.losses.settings import Threshold
 from er2net.network.blocks import conv
 from er2net.rivals.base import Batch, Rival, Terms
@@ -104,6 +104,7 @@ class Network(Rival):
             "squared": lambda: functional.mse_loss(final, target) + functional.mse_loss(coarse, target) / 2,
             "gradient": lambda: gradient_loss(final, target) + gradient_loss(coarse, target) / 2,
             "perception": lambda: self.perception(final, target) + self.perception(coarse, target) / 2,
+            "robust": lambda: reconstruction_loss(final, target, "robust"),
             "focal": lambda: focal_loss(torch.cat(masks, 1), truth, 0.25, 2),
             "adversarial": lambda: critics[0](target, final) if progress >= _ADVERSARIAL_FROM else image.new_zeros(()),
         }

@@ -4,6 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from er2net.losses.pixels import reconstruction_loss
 from er2net.rivals.base import Batch, Rival, Terms
 from er2net.rivals.layers import PlainUNet
 from er2net.rivals.settings import RivalSettings
@@ -22,4 +23,5 @@ class Network(Rival):
         return self.picture(image, self.body(self.folded(image)))
 
     def terms(self, batch: Batch, critics: nn.ModuleList, progress: float) -> Terms:
-        return {"squared": lambda: functional.mse_loss(self(batch["input"], batch["points"]), batch["target"])}
+        both = self(batch["input"], batch["points"]), batch["target"]
+        return {"squared": lambda: functional.mse_loss(*both), "robust": lambda: reconstruction_loss(*both, "robust")}

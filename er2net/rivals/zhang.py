@@ -5,6 +5,7 @@ from torch import nn
 from torch.nn import functional
 
 from er2net.losses.adversarial import Critic
+from er2net.losses.pixels import reconstruction_loss
 from er2net.network.blocks import conv
 from er2net.rivals.base import Batch, Rival, Terms
 from er2net.rivals.layers import gradients, resized
@@ -58,6 +59,7 @@ class Network(Rival):
         return {
             "absolute": lambda: functional.l1_loss(*layers[0]) + functional.l1_loss(*layers[1]),
             "perception": lambda: self.perception(*layers[0]) + self.perception(*layers[1]),
+            "robust": lambda: reconstruction_loss(clean, target, "robust"),
             "exclusion": lambda: exclusion_loss(clean, reflection),
             "adversarial": lambda: critics[0](torch.cat([image, target], 1), torch.cat([image, clean], 1)),
         }

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from er2net.scoring.bootstrap import mean_interval
 from er2net.scoring.metrics import IDENTICAL
 
 SCORES = ["psnr", "ssim", "lpips", "strip_psnr", "strip_ssim", "strip_lpips", "glare_psnr", "ber"]
@@ -51,11 +52,14 @@ def harm(pairs: pd.DataFrame) -> pd.DataFrame:
 
 def _means(pairs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     means = {name: (name, "mean") for name in [*SCORES, "strip_gain"]}
-    table = pairs.groupby(["origin", *by, "method"], sort=False, observed=True).agg(
+    groups = pairs.groupby(["origin", *by, "method"], sort=False, observed=True)
+    table = groups.agg(
         pairs=("row", "size"),
         people=("person", "nunique"),
         lpips_pairs=("lpips", "count"),
         **means,
         made_worse=("strip_gain", lambda gains: (gains < -0.1).sum()),
     )
+    bounds = {key: mean_interval(group.strip_gain, group.person) for key, group in groups}
+    table[["strip_gain_low", "strip_gain_high"]] = np.reshape([bounds[key] for key in table.index], (-1, 2))
     return table.reset_index()
