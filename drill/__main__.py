@@ -7,14 +7,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import traceback
 from dataclasses import asdict
 from pathlib import Path
 
 import psutil
 
 from bench.graph import MAKE
-from drill import erasure, faults, routine
+from drill import erasure, faults, routine, scale
 from drill.kit import MlflowServer, Report, kill_tree
 from drill.studio import Studio
 
@@ -32,8 +31,9 @@ def operate(report: Report, folder: Path, parts: list[str]) -> None:
         with studio.scheduled():
             routine.unattended(report, studio)
         if "refusals" in parts:
-            routine.refusals(report, studio)
-            routine.lineage(report, studio)
+            with report.part("refusals"):
+                routine.refusals(report, studio)
+                routine.lineage(report, studio)
     # From here on the drill triggers each tick, and a separate worker runs it, as a GPU host would.
     project.set("captures", _YEARLY | {"retrain.work_pool": "gpu"})
     with studio.scheduled(), project.running(*MAKE, "worker", f"PREFECT_API_URL={studio.prefect}"):
@@ -44,7 +44,8 @@ def operate(report: Report, folder: Path, parts: list[str]) -> None:
             "erasure": lambda: erasure.erasure(report, studio),
         }
         for part in filter(parts.__contains__, steps):
-            steps[part]()
+            with report.part(part):
+                steps[part]()
     if "interruption" in parts:
         project.set("captures", {"retrain.work_pool": None, "train.schedule.length": 100000})
         erasure.interruption(report, studio)
@@ -52,14 +53,8 @@ def operate(report: Report, folder: Path, parts: list[str]) -> None:
 
 def _run(report: Report, folder: Path, parts: list[str]) -> None:
     try:
-        if parts == ["scale"]:
-            from drill import scale
-
-            scale.run(report, folder / "scale")
-        else:
-            operate(report, folder, parts)
-    except Exception:
-        report.check("the drill runs to its end", False, traceback.format_exc())
+        with report.part("the drill"):
+            scale.run(report, folder / "scale") if parts == ["scale"] else operate(report, folder, parts)
     finally:
         for process in psutil.process_iter(["cwd"]):
             if Path(process.info["cwd"] or "/").is_relative_to(folder):

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -58,6 +59,14 @@ class Report:
             *[f"\n{detail}"] * (not holds),
             flush=True,
         )
+
+    @contextmanager
+    def part(self, name: str) -> Iterator[None]:
+        """An error ends this part, and counts as a failure."""
+        try:
+            yield
+        except Exception:
+            self.check(f"{name} runs to its end", False, traceback.format_exc())
 
 
 def wait_for(what: str, probe: Callable[[], T | None], seconds: float = 900, every: float = 0.5) -> T:

@@ -14,8 +14,9 @@ def unattended(report: Report, studio: Studio) -> None:
     wait_for("an idle tick", lambda: studio.flow_runs("Idle"), 300, every=2)
     report.check("a tick on an empty folder starts nothing", not studio.project.root.joinpath("dvc.lock").exists())
     staging = studio.captures.with_name("data")
-    for split, people in (("train", range(10)), ("val", range(10, 16)), ("test", range(16, 18))):
-        sitters.drop(staging, split, people)
+    sitters.drop(staging, "train", range(100, 124), shots=1)
+    sitters.drop(staging, "val", [10, 11, 12, 14, 15, 16])  # The tiny network takes something of 13's for glare.
+    sitters.drop(staging, "test", [13, 17])
     staging.replace(studio.captures)
 
     run = wait_for("the retraining", lambda: studio.flow_runs(*_ENDINGS), every=3)[0]
@@ -70,7 +71,7 @@ def lineage(report: Report, studio: Studio) -> None:
 
     project.set("captures", {"train.schedule.seed": 1})
     sitters.drop(studio.captures, "train", [18])
-    (studio.captures / "train/gt" / sitters.name(0)).rename(moved := studio.captures / "moved")
+    (studio.captures / "train/gt" / sitters.name(100)).rename(moved := studio.captures / "moved")
     output = project.make("rebuild", "VERSION=1")
-    moved.rename(studio.captures / "train/gt" / sitters.name(0))
+    moved.rename(studio.captures / "train/gt" / sitters.name(100))
     report.check("it is rebuilt bit for bit after settings and captures have changed", "bit for bit" in output, output)

@@ -25,7 +25,7 @@ SETTINGS: dict[str, Any] = TINY | {
     "train.schedule.batch_size": 8,
     "train.schedule.learning_rate": 0.01,
     "pretrain_inpaint.schedule.length": 0,
-    "retrain.interval_minutes": 0.4,
+    "retrain.interval_minutes": 0.5,
     "retrain.settle_seconds": 2,
     "retrain.enough_pairs": 4,
     "retrain.gates.min_people": 4,
