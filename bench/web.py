@@ -157,7 +157,7 @@ def screenshot(browser: Browser, portraits: Sequence[Path], output: Path, folder
     from er2net.render.pair import Subject, render_pair
     from pipeline.params import load_profile
 
-    lights = {"ring": 1.0, "softbox": 1.0, "window": 1.0}
+    lights = {"ring": 1.0, "softbox": 1.0, "strip": 1.0}
     settings = replace(load_profile("open").render, bare_share=0, clean_share=0, lights=lights)
     locator, photos = Locator.load(), []
     for number, rgb in enumerate(map(read_rgb, portraits), 1):
@@ -193,7 +193,8 @@ def main(argv: list[str] | None = None) -> None:
         large = write_jpegs(root / "large", enlarged(portrait(), 3000, 4000), options.photos)
         small = write_jpegs(root / "small", portrait(), options.many)
         rows = [preview(browser, model, large / "1.jpg"), *batch(browser, model, large), memory(browser, model, small)]
-    print(tabulate(rows, ["case", "measured", "baseline", "ratio", "target, at most"], "github", floatfmt=".2f"))
+    headers = ["case", "measured", "baseline", "ratio", "target, at most"]
+    print(tabulate(rows, headers, "github", floatfmt=".2f", disable_numparse=[4]))
 
 
 if __name__ == "__main__":

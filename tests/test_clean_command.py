@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from test_photo_samples import EYES, bare_face, scene, tagged, with_pillow, write_model
+from test_photo_samples import EYES, bare_face, deepen, scene, tagged, with_pillow, with_tifffile, write_model
 
+from bench.clean import portrait
 from er2net import GlareRemover, Photo
 from er2net.batch.budget import Budget
 from er2net.batch.job import Options, clean_bytes
@@ -183,6 +184,14 @@ def test_clean_bytes_gives_what_the_command_writes(clean):
     layer, _ = clean_bytes(remover, data, Options(0.8, "tif", [EYES], layer=True))
     assert contents() == {"a.tif": result, "a.tif.layer.png": layer}
     assert report.items() < printed.items() and report["status"] == "cleaned"
+
+
+def test_result_does_not_depend_on_the_number_of_cores(clean, monkeypatch):
+    put("a.tif", with_tifffile(deepen(portrait()), photometric="rgb"))
+    for cores in (1, 8, 16):
+        monkeypatch.setattr(os, "sched_getaffinity", lambda _, cores=cores: range(cores), raising=False)
+        assert main(["clean", "a.tif", "-o", str(cores)]) == 0
+    assert contents("1") == contents("8") == contents("16") != {"a.tif": Path("a.tif").read_bytes()}
 
 
 def test_faces_option_chooses(clean):

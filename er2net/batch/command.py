@@ -10,13 +10,12 @@ import cv2
 from tqdm import tqdm
 
 from er2net.batch.inputs import find_inputs
-from er2net.batch.job import Options
+from er2net.batch.job import Options, load_remover
 from er2net.batch.outputs import OutputFolder
 from er2net.batch.run import Batch
 from er2net.batch.summary import Summary
 from er2net.batch.workers import MAX_WORKERS, usable_cores
 from er2net.errors import Er2netError
-from er2net.remover import GlareRemover
 
 
 def clean(paths: Sequence[Path], output: Path, model: str | None, options: Options, as_json: bool) -> int:
@@ -25,9 +24,8 @@ def clean(paths: Sequence[Path], output: Path, model: str | None, options: Optio
     if not inputs.photos:
         raise Er2netError(f"no JPEG, PNG, TIFF, WebP or HEIC photos in {', '.join(map(str, paths))}")
     workers = min(usable_cores(), len(inputs.photos), MAX_WORKERS)
-    threads = usable_cores() // workers
-    cv2.setNumThreads(threads)
-    remover, summary = GlareRemover.load(model, threads), Summary(inputs.ignored)
+    cv2.setNumThreads(usable_cores() // workers)
+    remover, summary = load_remover(model), Summary(inputs.ignored)
     with (
         closing(OutputFolder(output, inputs.seen)) as folder,
         closing(Batch(remover, folder, options).run(inputs.photos, workers)) as reports,

@@ -37,6 +37,11 @@ class Options:
         return {**result.as_json(), "notes": list(result.photo.write(file, self.format))}
 
 
+def load_remover(model: str | None) -> GlareRemover:
+    """One thread for each call, since ONNX Runtime's last digits, and so the bytes, depend on their number."""
+    return GlareRemover.load(model, threads=1)
+
+
 def write_layer(result: Result, file: BinaryIO) -> None:
     result.layer().write(file, "png")
 

@@ -12,10 +12,10 @@ from types import FrameType
 import cv2
 import uvicorn
 
+from er2net.batch.job import load_remover
 from er2net.batch.workers import MAX_WORKERS, usable_cores
 from er2net.errors import Er2netError
 from er2net.photo.formats import MAX_FILE_BYTES
-from er2net.remover import GlareRemover
 from er2net.web.access import Access
 from er2net.web.app import application
 from er2net.web.folder import private_folder
@@ -37,7 +37,7 @@ def serve(port: int, model: str | None, open_browser: bool) -> None:
     """Until a signal stops it."""
     cv2.setNumThreads(1)
     with _listen(port) as listener:
-        remover, workers = GlareRemover.load(model, threads=1), min(usable_cores(), MAX_WORKERS)
+        remover, workers = load_remover(model), min(usable_cores(), MAX_WORKERS)
         with private_folder() as folder, closing(Studio(remover, folder, workers)) as studio:
             access = Access(application(studio))
             config = uvicorn.Config(

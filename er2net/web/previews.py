@@ -42,9 +42,9 @@ def write_previews(photo: Photo, analysis: Analysis, folder: Path) -> dict[str, 
         box = [columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start]
         faces.append({**face.as_json(), "box": box, "doubts": finding.doubts(face.guessed)})
     corners = [_around(face.eyes, _THUMBNAIL_REACH) for face in result.faces]
-    window = _thumbnail_window(np.vstack(corners), photo.shape) if corners else None
+    heads = _thumbnail_window(np.vstack(corners), photo.shape) if corners else None
     for name, each in {"thumbnail": photo, **({"thumbnail-after": result.photo} if result.patches else {})}.items():
-        thumbnail = _shown(_cut(each, window), 2 * THUMBNAIL[0]) if window else whole
+        thumbnail = _shown(_cut(each, heads), 2 * THUMBNAIL[0]) if heads else whole
         _save(_within(thumbnail, THUMBNAIL[0]), folder / f"{name}.jpg")
     return {**result.as_json(), "faces": faces, "width": photo.shape[1], "height": photo.shape[0]}
 

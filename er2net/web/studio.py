@@ -51,7 +51,7 @@ class Studio:
 
     def add(self, name: str, upload: Path) -> Item:
         item = self.album.add(name, upload)
-        self._background.submit(self._first_look, item.id)
+        self._background.submit(self._first_look, item)
         return item
 
     def remove(self, ids: Sequence[int]) -> None:
@@ -113,7 +113,7 @@ class Studio:
 
         ready = [item for item in items if item.study]
         causes = [(item, item.error or "it was not ready") for item in items if not item.study]
-        *names, note = archive_names([*(item.name for item in ready), LEFT_OUT], format)
+        names = archive_names([item.name for item in ready], format)
         with closing(in_order(attempt, zip(ready), self._workers)) as outcomes:
             for item, name, outcome in zip(ready, names, outcomes, strict=True):
                 if isinstance(outcome, str):
@@ -122,19 +122,18 @@ class Studio:
                     yield name.as_posix(), outcome
         if causes:
             text = "".join(f"{safe_name(item.name).as_posix()}: {cause}\n" for item, cause in causes)
-            yield note.with_suffix(".txt").name, io.BytesIO(text.encode())
+            yield archive_names([*map(Path.as_posix, names), LEFT_OUT], None)[-1].name, io.BytesIO(text.encode())
 
-    def _first_look(self, id: int) -> None:
-        with suppress(Missing):
-            item = self.album[id]
-            try:
-                study, report = self._study(item, item.options)
-                group = "review" if report["review"] else report["status"]
-                changes: dict[str, Any] = {"study": study, "report": report, "group": group}
-            except Er2netError as error:
-                discard(item.upload)
-                changes = {"error": str(error), "group": "failed"}
-            self.album.change(id, lambda item: replace(item, **changes))
+    def _first_look(self, item: Item) -> None:
+        try:
+            study, report = self._study(item, item.options)
+            group = "review" if report["review"] else report["status"]
+            self.album.change(item.id, lambda item: replace(item, study=study, report=report, group=group))
+        except Er2netError as error:  # Also if it was removed meanwhile.
+            discard(item.upload)
+            cause = str(error)
+            with suppress(Missing):
+                self.album.change(item.id, lambda item: replace(item, error=cause, group="failed"))
 
     def _study(self, item: Item, options: Options) -> tuple[Path, dict[str, Any]]:
         with self._turn(item) as opened:

@@ -1,7 +1,7 @@
 // The controls for the open photo.
 
 import * as album from "./album.js";
-import { $, clamp, fromTemplate, toast } from "./dom.js";
+import { $, clamp, element, fromTemplate, toast } from "./dom.js";
 import { download } from "./downloads.js";
 import { markedId, startMarking, stopMarking } from "./marking.js";
 import { showFace } from "./stage.js";
@@ -14,8 +14,7 @@ const choose = (choices) => album.choose(photo.id, choices).catch(complain);
 
 export function startPanel() {
   $("strength").oninput = () => choose({ strength: $("strength").value / 100 });
-  // After the mouse has used it, the arrows should go on stepping through the photos.
-  $("strength").onpointerup = () => $("strength").blur();
+  [$("strength"), $("format")].forEach(releaseAfterPointer);
   $("mark").onclick = (event) => (markedId() ? stopMarking() : startMarking(photo, event.detail === 0));
   $("unmark").onclick = () => setMarks(photo.eyes.slice(0, -1));
   $("download").onclick = () => download(photo, $("download"));
@@ -40,13 +39,23 @@ export function drawPanel(current) {
   $("verdict").classList.toggle("caution", doubts(photo).length > 0);
   $("strength").disabled = photo.status !== "cleaned";
   $("download-layer").disabled = !album.isChanged(photo);
-  $("options").textContent = commandOptions(photo, $("format").value);
+  const options = commandOptions(photo, $("format").value).map((textContent) => element("span", { textContent }));
+  $("options").replaceChildren(...options.flatMap((option) => [" ", option]));
   photo.faces.forEach((face, index) => {
     const [row, on] = [$("faces").children[index], album.isOn(photo, index + 1)];
+    const withDoubts = on && face.doubts.length > 0 && photo.faces.length > 1; // Else the verdict says it all.
     row.querySelector("input").checked = on;
-    row.querySelector(".hint").textContent = faceState(face, on);
-    row.querySelector(".hint").classList.toggle("caution", on && face.doubts.length > 0);
+    row.querySelector(".hint").textContent = faceState(face, on, withDoubts);
+    row.querySelector(".hint").classList.toggle("caution", withDoubts);
   });
+}
+
+/** After the mouse has used a control, the arrows should step through the photos, not change it. */
+function releaseAfterPointer(control) {
+  let byPointer = false;
+  control.onpointerdown = () => (byPointer = true);
+  control.onkeydown = () => (byPointer = false);
+  control.addEventListener("change", () => byPointer && control.blur());
 }
 
 function faceRow(face, index) {

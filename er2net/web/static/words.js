@@ -29,9 +29,9 @@ export function verdict(photo) {
   return photo.faces.length > 1 ? `Glare removed from ${counted(cleaned.length, "face")}.` : "Glare removed.";
 }
 
-export function faceState(face, on) {
+export function faceState(face, on, withDoubts) {
   if (!on) return "Left as it was";
-  if (face.doubts.length) return capitalised(face.doubts.join("; "));
+  if (withDoubts) return capitalised(face.doubts.join("; "));
   return face.status === "cleaned" ? "Cleaned" : face.glasses ? "No glare found" : "No glasses seen";
 }
 
@@ -43,5 +43,5 @@ export function commandOptions(photo, format) {
     ...(photo.chosen?.length ? [`--faces ${photo.chosen}`] : []),
     ...photo.eyes.map((eyes) => `--eyes ${eyes}`),
     ...(format ? [`--format ${format}`] : []),
-  ].join(" ");
+  ];
 }
