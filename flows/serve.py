@@ -13,7 +13,7 @@ from flows.serve_model import Follower
 from pipeline.command import run_command
 from pipeline.params import load_profile
 
-#: By default MLflow waits minutes for a server that is down, and would notice its return as late.
+#: The next poll is the retry. MLflow's own would notice an outage, and its end, minutes late.
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
 
 
@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=8000)
     arguments = parser.parse_args()
     name = load_profile(arguments.profile).register.name
-    os.environ.update(_IMPATIENT | dict(os.environ))
+    os.environ.update(_IMPATIENT)
     try:
         listener = socket.create_server(("127.0.0.1", arguments.port))
     except (OSError, OverflowError) as error:

@@ -13,9 +13,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from er2net.batch.budget import Budget
+from er2net.batch.budget import PIXEL_BUDGET_BYTES, Budget
 from er2net.batch.job import Options, clean_bytes
-from er2net.batch.run import PIXEL_BUDGET_BYTES
 from er2net.errors import Er2netError
 from er2net.photo import formats
 from er2net.photo.reading import inspect

@@ -45,7 +45,7 @@ class Follower:
                 self.current, self._failed = self._load(wanted), ("", 0)
             self.problem = None
         except Er2netError as error:
-            if self.problem is None:
+            if str(error).partition(":")[0] != str(self.problem).partition(":")[0]:  # Once, not at each poll.
                 _log.warning("Still serving version %s. %s", self.current.version, error)
             self.problem = str(error)
 
