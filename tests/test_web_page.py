@@ -126,6 +126,7 @@ def test_adjusted_downloads_are_the_command_lines_and_survive_a_reload(visit):
     page.get_by_label("Strength").fill("60")
     page.get_by_role("switch", name="Clean face 1").uncheck()
     page.get_by_label("Save as").select_option("TIFF")
+    expect(page.locator("#verdict")).to_contain_text(re.compile("from 1 face|Face 2: "))
     expected = command_line([("pair.png", PAIR)], "--strength", "0.6", "--faces", "2", "--format", "tif", "--layer")
     assert dict([download(page, "Download this photo"), download(page, "correction layer")]) == expected
 

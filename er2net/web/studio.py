@@ -39,6 +39,9 @@ class Studio:
         self.foreground = ThreadPoolExecutor(2)
 
     def close(self) -> None:
+        """The copies go first, in case the system does not wait for the photos in work."""
+        self._background.shutdown(wait=False, cancel_futures=True)
+        self.remove([item.id for item in self.album.items()])
         for pool in (self._background, self.foreground):
             pool.shutdown(cancel_futures=True)
 

@@ -22,7 +22,11 @@ export function caption(photo) {
 export function verdict(photo) {
   if (!photo.faces.length) return "No face was found. If there is one, mark its eyes.";
   const reasons = [...new Set(doubts(photo))];
-  if (reasons.length) return `${capitalised(reasons.join(", and "))}.`;
+  if (reasons.length) {
+    const numbers = photo.faces.flatMap((face, index) => (face.doubts[0] && isOn(photo, index + 1) ? index + 1 : []));
+    const which = photo.faces.length > 1 ? `face${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}: ` : "";
+    return `${capitalised(which + reasons.join(", and "))}.`;
+  }
   if (photo.status !== "cleaned") return "No glare was found, so the photo stays as it is.";
   if (!isChanged(photo)) return "The correction is off, so the photo stays as it is.";
   const cleaned = photo.faces.filter((face, index) => face.status === "cleaned" && isOn(photo, index + 1));
