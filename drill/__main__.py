@@ -18,7 +18,7 @@ from drill.kit import MlflowServer, Report, kill_tree
 from drill.studio import Studio
 
 #: All but `scale` follow on the first promotion, in one installation.
-PARTS = ("refusals", "kills", "outages", "batches", "erasure", "interruption", "scale")
+PARTS = ("refusals", "kills", "outages", "batches", "erasure", "holds", "interruption", "scale")
 _OWN_DISK = ["unshare", "--user", "--map-root-user", "--mount"]
 _YEARLY = {"retrain.interval_minutes": None, "retrain.cron": "0 0 29 2 *", "retrain.attempts": 30}
 
@@ -42,6 +42,7 @@ def operate(report: Report, folder: Path, parts: list[str]) -> None:
             "outages": lambda: faults.outages(report, studio, mlflow),
             "batches": lambda: faults.bad_batches(report, studio),
             "erasure": lambda: erasure.erasure(report, studio),
+            "holds": lambda: faults.holds(report, studio),
         }
         for part in filter(parts.__contains__, steps):
             with report.part(part):

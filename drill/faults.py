@@ -173,3 +173,20 @@ def bad_batches(report: Report, studio: Studio) -> None:
     report.check("the half-copied pair has waited", "1 new pairs" in (state := studio.tick())["message"], state)
     project.set("captures", {key: SETTINGS[key] for key in ("train.start_from", "train.schedule.length")})
     project.set("captures", {"retrain.settle_seconds": SETTINGS["retrain.settle_seconds"]})
+
+
+def holds(report: Report, studio: Studio) -> None:
+    project, champion = studio.project, studio.champion().version
+    sitters.drop(studio.captures, "train", range(50, 52))
+    project.set("captures", {"train.start_from": "absent.safetensors", "retrain.attempts": 2})
+    time.sleep(SETTINGS["retrain.settle_seconds"])
+    names, status = [studio.tick()["name"] for _ in range(3)], project.make("status")
+    report.check("a run that keeps failing is given up on", names == ["Failed", "GaveUp", "Idle"], names)
+    report.check("make status has the cause", "no such weight file" in status and "on hold" in status, status)
+
+    project.set("captures", {"train.start_from": "champion", "validate.person_from_subfolder": False})
+    output, status = project.make("retrain", f"CAPTURES={studio.captures}"), project.make("status")
+    stays = "Undecided" in output and studio.champion().version == champion
+    report.check("make retrain tries again, and pairs without a person promote nothing", stays, output)
+    page = (project.root / "reports/captures/summary.md").read_text()
+    report.check("make status and the report say why", all("leak between splits" in text for text in (status, page)))

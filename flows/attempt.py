@@ -99,9 +99,7 @@ def _pack_digest(profile: str) -> str:
 
 
 def _consume(ledger: Ledger, batch: Batch, decision: Decision | None) -> State:
-    outcome = (
-        decision.headline if decision else f"none of the {batch.new} new pairs can be used, so nothing was trained"
-    )
+    outcome = decision.headline if decision else f"the {batch.new} new pairs add nothing usable, so nothing was trained"
     dvc(ledger.profile, "gc", "--workspace", "--force")  # Of the profile's own cache, or each pack would stay in it.
     ledger.consumed, ledger.trained_on = batch.keys, _pack_digest(ledger.profile)
     ledger.batch, ledger.unsettled, ledger.held, ledger.owed = None, None, "", False

@@ -1,5 +1,6 @@
 """Whether a tick has work. This is all that an idle one runs, so it imports neither MLflow nor pandas."""
 
+import time
 from pathlib import Path
 
 from er2net.errors import Er2netError
@@ -29,6 +30,10 @@ def look(params: Profile, ledger: Ledger, captures: Path, now: bool = False) -> 
     """The folder's content, and the reason for doing nothing, if there is one."""
     settings = retrain_settings(ledger.profile, params)
     inbox = Inbox.read(captures, settings, ledger.consumed)
+    if now and (pause := max((settings.settle_seconds - entry.age for entry in inbox.arriving), default=0)) > 0:
+        print(f"Waiting {pause:.0f} s, to see that the newest files are whole", flush=True)
+        time.sleep(min(pause, settings.settle_seconds))
+        inbox = Inbox.read(captures, settings, ledger.consumed)
     if ledger.batch and ledger.batch.version:
         return inbox, ""
     if not inbox.can_start():

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +13,10 @@ from er2net.captures.layout import fold
 from pipeline.records import ERASED, RECORDS, read_record, write_record
 
 HASHES = ["input_sha256", "target_sha256"]
+_SHA256 = re.compile("[0-9a-f]{64}")
 
 
+@cache
 def person_key(name: str) -> str:
     return hashlib.sha256(json.dumps(["person", fold(name)]).encode()).hexdigest()
 
@@ -32,9 +36,12 @@ def matching(pairs: pd.DataFrame, keys: set[str]) -> pd.Series:
 
 
 def file_hashes(pairs: pd.DataFrame) -> set[str]:
+    return _real(pairs[HASHES].to_numpy().flat)
+
+
+def _real(hashes: Iterable[str]) -> set[str]:
     """Without the remarks that stand in for a missing file's hash, and without an empty file's, which is nobody's."""
-    values = pd.Series(pairs[HASHES].to_numpy().ravel(), dtype=str)
-    return set(values[values.str.fullmatch("[0-9a-f]{64}")]) - {hashlib.sha256().hexdigest()}
+    return set(filter(_SHA256.fullmatch, hashes)) - {hashlib.sha256().hexdigest()}
 
 
 def seen_files(profile: str) -> dict[str, list[str]]:
@@ -44,11 +51,10 @@ def seen_files(profile: str) -> dict[str, list[str]]:
 
 def note_seen(profile: str, pairs: pd.DataFrame) -> None:
     """So that a person can still be erased after their originals have gone."""
-    people = seen_files(profile)
-    for name, own in pairs.groupby("person"):
-        key = person_key(str(name))
-        people[key] = sorted({*people.get(key, []), *file_hashes(own)})
-    write_record(_seen(profile), {"people": people})
+    people = {key: set(files) for key, files in seen_files(profile).items()}
+    for name, *hashes in pairs[["person", *HASHES]].to_numpy():
+        people.setdefault(person_key(name), set()).update(_real(hashes))
+    write_record(_seen(profile), {"people": {key: sorted(files) for key, files in people.items()}})
 
 
 def forget_seen(profile: str, keys: set[str]) -> None:
