@@ -9,55 +9,22 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
 
 import psutil
 import pytest
-from mlflow import MlflowClient
-from ruamel.yaml import YAML
 
-from bench.graph import MAKE, ROOT, copy_project, own_environment
+from bench.graph import MAKE, ROOT
+from drill import kit
 from er2net.files import sha256
 from pipeline.params import read_yaml
 
 STAGES = list(read_yaml(ROOT / "dvc.yaml")["stages"])
-BRANCH = {"widths": [4], "blocks": [0]}
-TINY = {
-    "view.width": 64,
-    "view.height": 32,
-    "network.widths": [4, 8],
-    "network.blocks": [0, 1],
-    "network.mirrored_levels": 1,
-    "network.memory_items": 8,
-    **{f"network.{name}": BRANCH for name in ("detection", "elimination", "inpainting")},
-    "portraits.drawn_faces": 4,
-    "portraits.drawn_scenes": 3,
-    "train_locator.training": None,
-    **{f"{stage}.schedule.length": 2 for stage in ("pretrain_eyeflow", "pretrain_inpaint", "train")},
-    "train.start_from": None,
-    "evaluate.lpips_pairs": 0,
-}
 
 
-@dataclass
-class Project:
-    root: Path
-
-    def start(self, *command):
-        # No activated environment: stages have to find the project's Python themselves.
-        # The shell is the plainest, which passes no signal on.
-        path = [part for part in os.get_exec_path() if part != str(Path(sys.executable).parent)]
-        environment = own_environment() | {"PATH": os.pathsep.join(path), "SHELL": "/bin/sh"}
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, cwd=self.root, env=environment, **pipes)
-
-    def run(self, *command, fails=False):
-        process = self.start(*command)
-        output = process.communicate(timeout=600)[0]
-        assert bool(process.returncode) == fails, output
-        return output
+class Project(kit.Project):
+    def piped(self, *command):
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **self._place())
 
     def dvc(self, *arguments, **options):
         return self.run(".venv/bin/python", "-m", "dvc", *arguments, **options)
@@ -66,13 +33,6 @@ class Project:
         """The stages that ran."""
         return re.findall(r"Running stage '(\w+)@", self.run(*MAKE, "repro", *arguments))
 
-    def set(self, profile, changes):
-        values = json.loads(json.dumps(read_yaml(self.root / "params.yaml")))  # Profiles no longer share sections.
-        for path, value in changes.items():
-            *parents, key = path.split(".")
-            reduce(dict.__getitem__, parents, values[profile])[key] = value
-        YAML(typ="safe").dump(values, self.root / "params.yaml")
-
     @contextmanager
     def restoring(self, name):
         before = (self.root / name).read_bytes()
@@ -80,11 +40,6 @@ class Project:
             yield self.root / name
         finally:
             (self.root / name).write_bytes(before)
-
-    @property
-    def client(self):
-        uri = f"sqlite:///{self.root}/mlflow/mlflow.db"
-        return MlflowClient(uri, uri)
 
     def repros(self, profile="demo"):
         """Each parent run with its children by name, oldest first."""
@@ -106,14 +61,12 @@ class Project:
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("repro") / "my project")
-    copy_project(project.root)
-    for profile in ("demo", "captures", "open"):
-        project.set(profile, TINY)
-    project.run("git", "init")
-    project.run("git", "add", ".")
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    project.run("git", *identity, "commit", "-m", "Start")
+    folder = tmp_path_factory.mktemp("repro")
+    profiles = dict.fromkeys(("demo", "captures", "open"), kit.TINY)
+    project = Project.create(folder / "my project", folder / "log", profiles)
+    # No activated environment: stages have to find the project's Python themselves.
+    path = [part for part in os.get_exec_path() if part != str(Path(sys.executable).parent)]
+    project.env |= {"PATH": os.pathsep.join(path), "SHELL": "/bin/sh"}  # This shell passes no signal on.
     project.dvc("repro")
     return project
 
@@ -146,14 +99,14 @@ def test_the_challenger_holds_the_trained_weights_and_outlives_a_move(project, t
     version = project.client.get_model_version_by_alias("er2net-demo", "challenger")
     assert version.tags["train_run"] == project.repros()[0][1]["train"].info.run_id
     code = """
-import mlflow, numpy, pathlib, pipeline.store
+import mlflow, pandas, pipeline.probe, pipeline.store
 pipeline.store.connect()
 model = mlflow.pyfunc.load_model("models:/er2net-demo@challenger")
-result = model.predict(numpy.zeros((2, 32, 64, 3), "uint8"))
-assert (result.shape, result.dtype) == ((2, 32, 64, 3), "float32")
+result = model.predict(pandas.DataFrame({"photo": [pipeline.probe.probe_photo().read_bytes()]}))
+assert result.status[0] in ("cleaned", "no_glare")
 mlflow.artifacts.download_artifacts("models:/er2net-demo@challenger", dst_path="work/download")
 """
-    moved = Project(project.root.rename(tmp_path / "moved"))
+    moved = Project(project.root.rename(tmp_path / "moved"), project.log)
     try:
         moved.run(sys.executable, "-c", code)
     finally:
@@ -230,7 +183,7 @@ def test_a_repro_that_fails_between_stages_is_marked(project):
 def test_stopped_runs_are_marked_and_leave_no_process(project):
     def training():
         before = len(project.repros())
-        process = project.start(sys.executable, "-m", "pipeline.repro", "demo", "--single-item", "pretrain_eyeflow")
+        process = project.piped(sys.executable, "-m", "pipeline.repro", "demo", "--single-item", "pretrain_eyeflow")
         while not any(run.data.params for _, children in project.repros()[before:] for run in children.values()):
             assert process.poll() is None, process.stdout.read()
             time.sleep(1)
