@@ -1,7 +1,5 @@
 """Scores -> tables, and sheets of typical and worst cases."""
 
-
-
 from er2net.correction import Corrector
 from er2net.data.pack import Pack
 from er2net.data.tables import load_frame

@@ -8,7 +8,7 @@ from er2net.study.landmarks import landmark_errors, landmark_table
 from pipeline.stage import Stage
 from pipeline.tables import publish
 
-_CAPTION = """The 22 brow and eye points that the shipped locator finds with glare (`input`), after the shipped model has
+_CAPTION = """The 22 brow and eye points that the shipped locator finds in the `input`, after the shipped model has
 cleaned it, and on the glare-free `target`. **This detector was trained on rendered glare**, so glare moves it less than
 it would another. `nme` is the mean distance to the points found on the target, and `nme_to_listed` to the pair's listed
 points, in percent of the eye distance. `reduction` is how much cleaning lowers `nme`. Low and high bound 95% intervals,

@@ -15,12 +15,13 @@ from pipeline.params import load_profile, read_yaml
 ROOT = Path(__file__).parents[1]
 PARAMS = ROOT / "params.yaml"
 PROFILES = ("demo", "open", "released", "captures", "paper")
+FREE_KEYS = ("lights", "rivals", "outputs", "notes", "changes", "ablations", "sweeps")
 
 
 def keys(values, above=()):
     for key, value in values.items():
         yield (*above, key)
-        if isinstance(value, dict) and key != "lights":
+        if isinstance(value, dict) and key not in FREE_KEYS:
             yield from keys(value, (*above, key))
 
 
@@ -77,6 +78,7 @@ def test_any_misspelt_key_is_named_with_the_right_one(tmp_path_factory, path):
         ("train.schedule.optimizer", "sgd", "should be 'adam' or 'muon', not 'sgd'"),
         ("train.losses", 3, "open.train.losses: must be a section"),
         ("render.lights.rnig", 3, "open.render: unknown light rnig"),
+        ("study.rivals.zhang.width", 1, "open.study.rivals.zhang: width must be at least 4"),
         ("register.name", "a/b", "open.register: name must be"),
     ],
 )

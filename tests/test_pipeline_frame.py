@@ -47,6 +47,9 @@ def test_params_and_data_deps_are_what_the_stage_reads(nodes, name):
     code = ast.unparse(ast.parse(Path("pipeline", f"{name}.py").read_text()))
     assert {key.partition(".")[0] for key in nodes[name].params} == set(re.findall(r"\bparams\.(?!yaml)(\w+)", code))
     read = {f"work/demo/{folder}" for folder in re.findall(r"stage\.work / '(\w+)'", code) if folder in STAGES}
+    if name == "landmarks":  # Only captures can lack their points.
+        assert "work/captures/train_locator" in read_stages("captures", load_profile("captures"))[name].deps
+        read.remove("work/demo/train_locator")
     if name != "train_locator":  # It reads the portraits only in a profile that trains it.
         assert {dep for dep in nodes[name].deps if dep.startswith("work/")} == read
 

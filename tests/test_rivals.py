@@ -33,7 +33,7 @@ def batch():
 @pytest.mark.parametrize("name", REDUCED)
 @pytest.mark.parametrize("sizes", [REDUCED, PUBLISHED], ids=["reduced", "published"])
 def test_every_rival_learns_from_its_losses_and_is_restored_exactly(tmp_path, vgg, batch, name, sizes):
-    settings = replace(sizes[name], length=2, width=8)
+    settings = replace(sizes[name], length=2, width=32 if name == "sgr2n" else 8)  # Its attention is an eighth as wide.
     if sizes is PUBLISHED:
         settings = replace(settings, losses={term: weight or 1 for term, weight in settings.losses.items()})
     run = rival_starter(name, settings, vgg, tiny.STUDY_TRAINING, tiny.study_data())(1, 0.003)

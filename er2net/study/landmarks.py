@@ -15,7 +15,7 @@ from er2net.study.tables import estimate, verdict
 
 
 def landmark_errors(pack: Pack, rows: Sequence[int], corrector: Corrector, locator: Locator) -> pd.DataFrame:
-    """For each pair with glare, three lines of mean distances in percent of the eye distance. NaN if no face is found."""
+    """Three lines for each pair with glare: mean distances in percent of the eye distance, or NaN with no face."""
 
     def found(picture: np.ndarray) -> np.ndarray:
         return largest(faces).points if (faces := locator.find(picture)) else np.full((22, 2), np.nan)

@@ -1,4 +1,4 @@
-"""From the scores of single pairs to the study's tables. Rendered and photographed glare are never averaged together."""
+"""From the scores of single pairs to a study's tables. Rendered and photographed glare are never averaged."""
 
 from collections.abc import Mapping, Sequence
 
