@@ -167,7 +167,7 @@ open: &open
       diffusion: reduced; it predicts the change to the input, not the noise
       nafnet: reduced
     # Ablations, seeds and sweeps are changes to `full`, and all take its number of steps.
-    full: {length: 300, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
+    full: {length: 250, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
     full_rates: {learning_rates: [0.003], probe_share: 0}
     ablations:
       no_detection: {network: {detection: null}}

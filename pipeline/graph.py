@@ -52,18 +52,20 @@ def read_stages(profile: str, params: Profile) -> dict[str, Node]:
     return nodes | {"release": Node("release", [], released, opt_in=True)}
 
 
-def locked_hashes(profile: str, role: Literal["deps", "outs"]) -> dict[str, dict[str, str]]:
-    """What `dvc.lock` records of each stage: the MD5 of its dependencies or outputs, by path."""
+def locked_stages(profile: str) -> dict[str, dict[str, Any]]:
+    """The entries of `dvc.lock`, by stage."""
     if not LOCK.is_file():
         return {}
     _REPOSITORY_LOCK.parent.mkdir(parents=True, exist_ok=True)
     with Lock(_REPOSITORY_LOCK, wait=True):  # Another profile's repro may be rewriting the file.
         entries = read_yaml(LOCK)["stages"]
-    return {
-        name.partition("@")[0]: {item["path"]: item["md5"] for item in entry.get(role, [])}
-        for name, entry in entries.items()
-        if name.endswith(f"@{profile}")
-    }
+    return {name.partition("@")[0]: entry for name, entry in entries.items() if name.endswith(f"@{profile}")}
+
+
+def locked_hashes(profile: str, role: Literal["deps", "outs"]) -> dict[str, dict[str, str]]:
+    """What `dvc.lock` records of each stage: the MD5 of its dependencies or outputs, by path."""
+    stages = locked_stages(profile)
+    return {name: {item["path"]: item["md5"] for item in entry.get(role, [])} for name, entry in stages.items()}
 
 
 def data_hashes(node: Node, profile: str) -> dict[str, str]:

@@ -20,8 +20,8 @@ def publish(stage: Stage, name: str, table: pd.DataFrame, caption: str, appendix
     """`caption` is one Markdown paragraph of the project's own words. `appendix` follows it in the Markdown file."""
     write_table(table.round(4), stage.reports / f"{name}.csv")
     caption, title = " ".join(caption.split()), name.replace("_", " ").capitalize()
-    cells = _cells(table).map(_latex).rename(columns=_latex)
-    tabular = tabulate(cells, "keys", "latex_raw", showindex=False, disable_numparse=True)
+    escaped = cells(table).map(_latex).rename(columns=_latex)
+    tabular = tabulate(escaped, "keys", "latex_raw", showindex=False, disable_numparse=True)
     texts = {
         "md": f"# {title}: {stage.profile}\n\n{markdown(table)}\n\n{caption}\n{appendix}",
         "tex": "% Needs the graphicx package.\n\\begin{table*}\n"
@@ -35,11 +35,13 @@ def publish(stage: Stage, name: str, table: pd.DataFrame, caption: str, appendix
 
 def markdown(table: pd.DataFrame) -> str:
     """Users' text in a cell stays text."""
-    cells = _cells(table).map(lambda text: re.sub(r"[^\w .,;:%-]", lambda match: f"&#{ord(match[0])};", text))
-    return cells.to_markdown(index=False, disable_numparse=True)
+    escaped = cells(table).map(lambda text: re.sub(r"[^\w .,;:%-]", lambda match: f"&#{ord(match[0])};", text))
+    return escaped.to_markdown(index=False, disable_numparse=True)
 
 
-def _cells(table: pd.DataFrame) -> pd.DataFrame:
+def cells(table: pd.DataFrame) -> pd.DataFrame:
+    """Every value as the text that is shown."""
+
     def column(values: pd.Series) -> pd.Series:
         places = 4 if str(values.name).endswith(("ssim", "lpips", "rate")) else 2
         if values.dtype.kind == "f":
