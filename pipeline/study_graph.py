@@ -1,11 +1,13 @@
 """The stages that `STUDY` adds. There are two for each row of `params.yaml`, so they are made here, not listed."""
 
+import json
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property, reduce
 from pathlib import Path
 from typing import Any
 
 from er2net.errors import Er2netError
+from er2net.files import atomic, sha256
 from er2net.pretrained import find_weights
 from er2net.study.rows import SHIPPED_ROWS, SWITCHED_ROWS, all_rows, own_rows, table_rows
 from er2net.study.variants import Variant, variant
@@ -15,7 +17,8 @@ from pipeline.params import PARAMS, Profile, parse_section
 
 VARIABLE = "STUDY"
 _WEIGHTS = "er2net/weights"
-_imported = cache(imported_files)
+_OWN_SECTIONS = ("study.rivals.", "study.er2net", "study.ablations.")
+_imported, _digest = cache(imported_files), cache(sha256)
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,32 @@ class Study:
             return [self._work(stage)]
         names = [name := stage.removeprefix("table_"), *(["comparison_slices"] if name == "comparison" else [])]
         return [f"reports/{self.profile}/{each}.{suffix}" for each in names for suffix in ("csv", "md", "tex")]
+
+    def entry(self, node: Node) -> dict[str, Any]:
+        """The stage as DVC takes it. Its code and shared sections are listed in a file that it depends on.
+
+        Named one by one they would make `dvc.lock` ten times as long, and every stage of every profile slower.
+        """
+        own = [key for key in node.params if key.startswith(_OWN_SECTIONS)]
+        code = [dep for dep in node.deps if dep.endswith(".py")]
+        listed = {key: reduce(dict.__getitem__, key.split("."), self._values) for key in node.params if key not in own}
+        text = json.dumps(listed | {path: _digest(Path(path)) for path in code}, indent=1)
+        listing = Path(self._work("given"), "study", f"{node.name}.json")
+        if not listing.is_file() or listing.read_text() != text:
+            with atomic(listing) as temporary:
+                temporary.write_text(text)
+        # Weights are worth restoring from DVC's run cache. The rest is quick to make.
+        outs = [out if node.name.startswith("fit_") else {out: {"persist": True}} for out in self.outs(node.name)]
+        return {
+            "cmd": f"exec pipeline/run {node.name} {self.profile}",
+            "deps": [*(dep for dep in node.deps if dep not in code), listing.as_posix()],
+            "params": [f"{self.profile}.{key}" for key in own],
+            "outs": outs,
+        }
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        return asdict(self.params)
 
     def _work(self, stage: str) -> str:
         return f"work/{self.profile}/{stage}"
@@ -124,12 +153,7 @@ def with_study(graph: dict[str, Any], profile: str, params: Profile, nodes: dict
     for name, node in reversed(listed.items()):
         needed.update(node.deps if f"work/{profile}/{name}" in needed else [])
     stages = {name: entry for name, entry in graph["stages"].items() if f"work/{profile}/{name}" in needed}
-    for name, node in nodes.items():
-        # Weights are worth restoring from DVC's run cache. The rest is quick to make.
-        outs = [path if name.startswith("fit_") else {path: {"persist": True}} for path in study.outs(name)]
-        stage = {"cmd": f"exec pipeline/run {name} {profile}", "deps": node.deps, "outs": outs}
-        stage |= {"params": [f"{profile}.{key}" for key in node.params]} if node.params else {}
-        stages[name] = {"foreach": [profile], "do": stage}
+    stages |= {name: {"foreach": [profile], "do": study.entry(node)} for name, node in nodes.items()}
     if "page" in graph["stages"] and (tables := [name for name in nodes if name.startswith("table_")]):
         page = graph["stages"]["page"]
         code = [dep for dep in page["do"]["deps"] if "${item}" not in dep]

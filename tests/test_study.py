@@ -1,6 +1,7 @@
 """Every row and table of a study on tiny networks, in a copy of the project."""
 
 import importlib
+import json
 import re
 import shutil
 from dataclasses import replace
@@ -162,8 +163,8 @@ def test_dvc_runs_an_added_rival_and_reruns_no_other_row(project, tmp_path):
 
 
 @pytest.mark.parametrize("profile", ["demo", "open", "captures", "paper"])
-def test_a_study_needs_no_long_training_and_is_opt_in(monkeypatch, profile):
-    monkeypatch.chdir(ROOT)
+def test_a_study_needs_no_long_training_and_is_opt_in(project, monkeypatch, profile):
+    monkeypatch.chdir(project.root)
     params, graph = load_profile(profile), read_yaml(ROOT / "dvc.yaml")
     params = replace(params, study=replace(params.study, scoring=replace(params.study.scoring, lpips_pairs=0)))
     assert with_study(graph, profile, params, Study(profile, params).chosen("")) == graph
@@ -171,7 +172,9 @@ def test_a_study_needs_no_long_training_and_is_opt_in(monkeypatch, profile):
     listed = set(stages) & set(read_stages(profile, params)) - {"page"}
     locator = {"train_locator"} if profile in ("captures", "paper") else set()  # There it is only a copy.
     assert listed == {"portraits", "synthesize", "validate", "landmarks", "color_correct", *locator}
-    assert [dep for dep in stages["fit_zhang"]["do"]["deps"] if Path(dep).stem in RIVALS] == ["er2net/rivals/zhang.py"]
+    listing = json.loads(Path(stages["fit_zhang"]["do"]["deps"][-1]).read_text())
+    assert [key for key in listing if Path(key).stem in RIVALS] == ["er2net/rivals/zhang.py"]
+    assert listing["study.training"]["batch_size"] == params.study.training.batch_size
 
 
 @pytest.mark.parametrize(
