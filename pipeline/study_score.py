@@ -8,7 +8,7 @@ import pandas as pd
 
 from er2net.correction import Corrector
 from er2net.data.pack import Pack
-from er2net.data.tables import save_frame
+from er2net.data.tables import save_frame, write_table
 from er2net.network.model import ER2Net
 from er2net.runtime import SHIPPED
 from er2net.scoring.pairs import Method, as_cleaned, evenly, held_out, scored, untouched
@@ -32,6 +32,7 @@ def run(stage: Stage) -> None:
             encoded = cv2.imencode(".jpg", cv2.cvtColor(case.strip(case.result), cv2.COLOR_RGB2BGR))[1]
             strips.writestr(ZipInfo(f"{line['row']}.jpg"), encoded.tobytes())
     save_frame(pairs := pd.DataFrame(lines).drop(columns="strip_lpips"), stage.out / PAIRS)
+    write_table(pairs, stage.out / "pairs.csv")
     means = pairs[pairs.glare_area > 0].groupby("origin")[["psnr", "ssim", "lpips", "strip_psnr"]].mean()
     stage.log.metrics({"_".join(key): value for key, value in means.stack().dropna().items()})
 
