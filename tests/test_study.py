@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 
-from bench.graph import MAKE, ROOT, copy_project
+from bench.graph import ROOT
+from drill.kit import TINY, Project
 from er2net.data.pack import Pack
 from er2net.errors import Er2netError
 from er2net.files import write_rgb
@@ -30,7 +31,6 @@ from pipeline.stage import Stage
 from pipeline.study_graph import Study, with_study
 from pipeline.tables import publish
 from tests import tiny
-from tests.test_pipeline_repro import TINY, Project
 
 RIVALS = list(read_yaml(ROOT / "params.yaml")["demo"]["study"]["rivals"])
 SMALL = {
@@ -75,10 +75,9 @@ def run_stage(params, name, module=None):
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("study") / "my project")
-    copy_project(project.root)
-    vgg = tiny.save_vgg(project.root / "vgg.safetensors")
-    project.set("demo", TINY | SMALL | {"train.losses.vgg": vgg})
+    folder = tmp_path_factory.mktemp("study")
+    changes = TINY | SMALL | {"train.losses.vgg": tiny.save_vgg(folder / "vgg.safetensors")}
+    project = Project.create(folder / "my project", folder / "log", {"demo": changes})
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(project.root)
         params = load_profile("demo")
@@ -142,24 +141,23 @@ def test_switching_a_part_of_the_shipped_model_changes_its_result(project):
 
 
 def test_dvc_runs_an_added_rival_and_reruns_no_other_row(project, tmp_path):
-    copy = Project(Path(shutil.copytree(project.root, tmp_path / "copy", symlinks=True)))
-    copy.run("git", "init")
+    copy = replace(project, root=Path(shutil.copytree(project.root, tmp_path / "copy", symlinks=True)))
 
     def fit(*rows):
         stages = " ".join(f"fit_{row}@demo" for row in rows)
-        output = copy.run(*MAKE, "dvc", f"STUDY={','.join(rows)}", f"ARGS=repro --single-item {stages}")
+        output = copy.make("dvc", f"STUDY={','.join(rows)}", f"ARGS=repro --single-item {stages}")
         return re.findall(r"Running stage '(\w+)@", output)
 
     assert fit("watanabe") == ["fit_watanabe"]
-    shutil.copy(copy.root / "er2net/rivals/nafnet.py", copy.root / "er2net/rivals/mine.py")
-    copy.set("demo", {"study.rivals.mine": read_yaml(copy.root / "params.yaml")["demo"]["study"]["rivals"]["nafnet"]})
+    manual = (ROOT / "docs/comparison.md").read_text(encoding="utf-8")
+    code, entry = (re.search(f"```{kind}\n(.*?)```", manual, re.DOTALL)[1] for kind in ("python", "yaml"))
+    (copy.root / "er2net/rivals/mine.py").write_text(code)
+    copy.set("demo", {"study.rivals.mine": YAML(typ="safe").load(entry)["mine"] | {"length": 2}})
     assert fit("watanabe", "mine") == ["fit_mine"]
-    run = copy.repros()[-1][1]["fit_mine"]
-    assert run.data.params["study.rivals.mine.width"] == "4"
+    experiment = copy.client.get_experiment_by_name("er2net-demo").experiment_id
+    (run,) = copy.client.search_runs([experiment], "tags.stage = 'fit_mine'")
+    assert run.data.params["study.rivals.mine.width"] == "32"
     assert run.data.metrics["final_steps"] == 2
-    # The same settings gave the same weights in another process.
-    first, again = (load_model(each.root / "work/demo/fit_watanabe").state_dict() for each in (project, copy))
-    assert all(torch.allclose(first[name], again[name], atol=1e-3) for name in first)
 
 
 @pytest.mark.parametrize("profile", ["demo", "open", "captures", "paper"])

@@ -24,8 +24,15 @@ def above(strength: torch.Tensor, threshold: Threshold) -> torch.Tensor:
 def reconstruction_loss(picture: torch.Tensor, target: torch.Tensor, distance: str) -> torch.Tensor:
     if distance == "squared":
         return functional.mse_loss(picture, target)
+    if distance == "psnr":  # Scaled so that its gradient is about that of `robust`.
+        return psnr_loss(picture, target) / 200
     error = (picture - target).flatten(1)
     return error.abs().mean() + (error.square().mean(1) + 1e-6).sqrt().mean()
+
+
+def psnr_loss(picture: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """The negative PSNR. It ends at 40 dB, or the pairs that have no glare would outweigh all the others."""
+    return 10 * ((picture - target).square().mean((1, 2, 3)) + 1e-4).log10().mean()
 
 
 def focal_loss(logits: torch.Tensor, truth: torch.Tensor, alpha: float, gamma: float) -> torch.Tensor:

@@ -5,11 +5,9 @@ from torch import nn
 from torch.nn import functional
 
 from er2net.errors import Er2netError
+from er2net.losses.pixels import psnr_loss
 from er2net.rivals.base import Batch, Rival, Terms
 from er2net.rivals.settings import RivalSettings
-
-#: Added to each picture's squared error. Without it the pairs that have no glare outweigh all the others.
-_FLOOR = 1e-4
 
 
 class _ChannelNorm(nn.LayerNorm):
@@ -74,5 +72,4 @@ class Network(Rival):
         return self.picture(image, self.body(self.folded(image)))
 
     def terms(self, batch: Batch, critics: nn.ModuleList, progress: float) -> Terms:
-        error = (self(batch["input"]) - batch["target"]).square().mean((1, 2, 3))
-        return {"psnr": lambda: 10 * (error + _FLOOR).log10().mean()}
+        return {"psnr": lambda: psnr_loss(self(batch["input"]), batch["target"])}
