@@ -15,8 +15,8 @@ def unattended(report: Report, studio: Studio) -> None:
     report.check("a tick on an empty folder starts nothing", not studio.project.root.joinpath("dvc.lock").exists())
     staging = studio.captures.with_name("data")
     sitters.drop(staging, "train", range(100, 124), shots=1)
-    sitters.drop(staging, "val", [10, 11, 12, 14, 15, 16])  # The tiny network takes something of 13's for glare.
-    sitters.drop(staging, "test", [13, 17])
+    sitters.drop(staging, "val", range(12, 18))
+    sitters.drop(staging, "test", range(10, 12))
     staging.replace(studio.captures)
 
     run = wait_for("the retraining", lambda: studio.flow_runs(*_ENDINGS), every=3)[0]

@@ -30,6 +30,7 @@ SETTINGS: dict[str, Any] = TINY | {
     "retrain.enough_pairs": 4,
     "retrain.gates.min_people": 4,
     "retrain.gates.slice_pairs": 4,
+    "retrain.gates.harmed_margin": 0.2,  # So small a network may take one person's green eyes for its glare.
 }
 _UNFINISHED = {"state": {"type": {"any_": ["RUNNING", "PENDING", "CANCELLING"]}}}
 
