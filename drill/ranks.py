@@ -9,6 +9,7 @@ from ipaddress import ip_address
 
 import numpy as np
 import psutil
+import torch
 from safetensors.numpy import load_file
 
 from bench.graph import MAKE
@@ -17,8 +18,8 @@ from er2net.files import sha256
 
 _TWO = "--nproc-per-node 2"
 _WEIGHTS = "work/demo/train/er2net.safetensors"
-#: Of the update's length. bfloat16 rounds each rank's gradients; in float32 the two agree far better.
-_TOLERANCE = 0.1
+#: Of the update's length. Where training is in bfloat16, each rank rounds its gradients to three digits.
+_TOLERANCE = 0.3 if torch.cpu._is_avx512_bf16_supported() else 0.001
 
 
 def stages_run(output: str) -> list[str]:
@@ -40,7 +41,7 @@ def _under(project: Project, options: str) -> Project:
 
 def _runs(project: Project, condition: str = "") -> list:
     experiment = (client := project.client).get_experiment_by_name("er2net-demo")
-    return list(client.search_runs([experiment.experiment_id], condition))
+    return list(client.search_runs([experiment.experiment_id], condition)) if experiment else []
 
 
 def whole_graph(report: Report, project: Project) -> None:
@@ -80,6 +81,11 @@ def stops(report: Report, project: Project) -> None:
         ("SIGKILL to torchrun", ["pipeline/run", "train", "demo"], signal.SIGKILL),
     ):
         _stop(report, project, claim, command, sign)
+
+    waiting = _under(project, f"--nnodes 2 --master-addr 127.0.0.1 --master-port {free_port()}")
+    with waiting.running("pipeline/run", "train", "demo") as process:
+        wait_for("host 0 to listen", psutil.Process(process.pid).net_connections, 120)
+    report.check("Ctrl-C ends the wait for a host that never comes", process.returncode == 130, process.returncode)
 
 
 def _stop(report: Report, project: Project, claim: str, command: list[str], sign: int) -> None:

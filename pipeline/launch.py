@@ -3,11 +3,14 @@
 import logging
 import os
 import shlex
+import signal
 import sys
 import tempfile
+import threading
 import time
 from argparse import Namespace
 
+import psutil
 from torch.distributed import DistError
 from torch.distributed import run as torchrun
 from torch.distributed.elastic.multiprocessing.api import SignalException
@@ -22,22 +25,39 @@ _PAUSE_SECONDS = 5
 
 def main() -> None:
     # Each rank reports its own error. torchrun would add a page of tracebacks.
-    logging.getLogger("torch.distributed.elastic").setLevel(logging.CRITICAL)
-    logging.getLogger("torch.distributed.elastic.multiprocessing.api").setLevel(logging.CRITICAL)
-    logging.getLogger("torch.distributed.elastic.agent.server.api").setLevel(logging.CRITICAL)
+    for part in ("multiprocessing", "agent.server"):
+        logging.getLogger(f"torch.distributed.elastic.{part}.api").setLevel(logging.CRITICAL)
+    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # DDP warns of a setting that only some tasks need.
     joining, options = sys.argv[1:] == ["join"], _options(sys.argv[1:])
     if joining != (options.node_rank > 0):
         raise Er2netError("In ER2NET_TORCHRUN, --node-rank is 0 on the host that runs DVC, and 1 or more for `join`")
+    _stay_stoppable()
     try:
         while joining:
             try:
                 launch(options)
             except Er2netError as error:
-                logging.getLogger("pipeline").warning("%s. Waiting for the next stage.", error)
+                logging.getLogger("pipeline").warning("%s\nWaiting for the next stage", error)
             time.sleep(_PAUSE_SECONDS)
         launch(options)
     except SignalException:
         raise KeyboardInterrupt from None
+
+
+def _stay_stoppable() -> None:
+    """While torchrun waits for another host it runs no Python, and so no signal handler, for up to ten minutes."""
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+
+    def watch() -> None:
+        os.read(reader, 1)
+        time.sleep(3)
+        while psutil.Process().children():  # torchrun is stopping its ranks.
+            time.sleep(3)
+        os._exit(130)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _options(arguments: list[str]) -> Namespace:
