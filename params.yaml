@@ -140,7 +140,17 @@ open: &open
     scoring: &scoring {split: test, pairs: null, lpips_pairs: 24, lpips_on: strip} # or whole
     # The comparison. Its lengths take the same time; `python -m pipeline.study_lengths` works them out.
     rates: &rates {learning_rates: [0.002, 0.006], probe_share: 0.1}
-    er2net: {length: 870, eyeflow_share: 0.1, inpaint_share: 0.01, changes: {}}
+    own: # ER²Net, with its two pretrainings as shares of its length, and changes to `network` and `losses`
+      er2net: &own {length: 870, eyeflow_share: 0.1, inpaint_share: 0.01, changes: {}}
+      er2net_narrow:
+        <<: *own
+        length: 1400
+        changes:
+          network:
+            widths: [16, 32, 48, 64]
+            detection: {widths: [8, 8, 16]}
+            elimination: {widths: [16, 32, 48]}
+            inpainting: {widths: [8, 8, 16]}
     # Each is er2net/rivals/<name>.py, which says what its blocks count. `robust` is ER²Net's own pixel loss. It stands
     # in for the perceptual and adversarial terms, which cost more time than so short a run can spare.
     rivals:
@@ -166,6 +176,7 @@ open: &open
       exgans: reduced, with no adversarial loss; its exemplar is the mirrored input, and its holes are not blanked
       diffusion: reduced; it predicts the change to the input, not the noise
       nafnet: reduced
+      er2net_narrow: half as wide; added after rivals had won on validation, so it is a second try that they did not get
     # Ablations, seeds and sweeps are changes to `full`, and all take its number of steps.
     full: {length: 250, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
     full_rates: {learning_rates: [0.003], probe_share: 0}
@@ -340,7 +351,7 @@ paper: &paper
     scoring: {<<: *scoring, lpips_pairs: null, lpips_on: whole}
     # Equal epochs, as printed. `python -m pipeline.study_lengths` gives lengths of equal time on your machine.
     rates: {<<: *rates, learning_rates: [0.0001, 0.0003]} # ours
-    er2net: &printed_run {length: 80, eyeflow_share: 0.5, inpaint_share: 0.01, changes: {}}
+    own: {er2net: &printed_run {length: 80, eyeflow_share: 0.5, inpaint_share: 0.01, changes: {}}}
     rivals: # the sizes and loss weights of their sources
       watanabe: &source {length: 80, width: 35, blocks: [4], fold: 1, residual: false,
         losses: {squared: 1, robust: 0}}

@@ -35,7 +35,7 @@ def starter(params: "Profile", row: str, data: Data) -> Starter:
     study = params.study
     if row in study.rivals:
         return rival_starter(row, study.rivals[row], params.train.losses.vgg, study.training, data)
-    own = study.er2net if row == "er2net" else study.full
+    own = study.own.get(row, study.full)
     return own_starter(variant(row, study, params.network, params.train.losses), own, study.training, data)
 
 
@@ -43,7 +43,7 @@ def run(stage: Stage) -> None:
     params, study, row = stage.params, stage.params.study, stage.name.removeprefix("fit_")
     pack, library = Pack(stage.work / "color_correct"), Library(stage.work / "portraits")
     data = study_data(pack, library, params.render, study.training)
-    start, rates = starter(params, row, data), study.rates if row in (*study.rivals, "er2net") else study.full_rates
+    start, rates = starter(params, row, data), study.rates if row in (*study.rivals, *study.own) else study.full_rates
     settings = study.rivals.get(row) or variant(row, study, params.network, params.train.losses)
     resumed = any((stage.work / "checkpoints" / stage.name).rglob("*.pt"))
 

@@ -17,7 +17,7 @@ from pipeline.params import PARAMS, Profile, parse_section
 
 VARIABLE = "STUDY"
 _WEIGHTS = "er2net/weights"
-_OWN_SECTIONS = ("study.rivals.", "study.er2net", "study.ablations.")
+_OWN_SECTIONS = ("study.rivals.", "study.own.", "study.ablations.")
 _imported, _digest = cache(imported_files), cache(sha256)
 
 
@@ -126,7 +126,7 @@ class Study:
                 raise Er2netError(f"{PARAMS}: study.rivals.{row} needs the file er2net/rivals/{row}.py")
             return [*shared, "study.rates", f"study.rivals.{row}", "train.losses.vgg"]
         self.variant(row)
-        own = ["study.er2net", "study.rates"] if row == "er2net" else ["study.full", "study.full_rates"]
+        own = [f"study.own.{row}", "study.rates"] if row in study.own else ["study.full", "study.full_rates"]
         own += [f"study.ablations.{row}"] if row in study.ablations else []
         return [*shared, "network", "train.losses", *own, *(["study.unet_width"] if row == "unet_mask" else [])]
 

@@ -26,7 +26,7 @@ def main() -> None:
     arguments = parser.parse_args()
     params, work = load_profile(arguments.profile), Path("work", arguments.profile)
     study = params.study
-    lengths = {name: entry.length for name, entry in study.rivals.items()} | {"er2net": study.er2net.length}
+    lengths = {name: entry.length for name, entry in (*study.rivals.items(), *study.own.items())}
     if not set(arguments.rows) <= set(lengths) or not (arguments.steps > 0 and 0 < arguments.seconds < 1e9):
         parser.error(f"seconds and steps must be above 0, and the rows are {', '.join(lengths)}")
     data = study_data(Pack(work / "color_correct"), Library(work / "portraits"), params.render, study.training)

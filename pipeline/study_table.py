@@ -33,7 +33,7 @@ def run(stage: Stage) -> None:
 
     if name == "comparison":
         table = quality(pairs, {row: "er2net" for row in rows if row != "er2net"})
-        networks = {row: load_model(stage.work / f"fit_{row}") for row in (*study.rivals, "er2net")}
+        networks = {row: load_model(stage.work / f"fit_{row}") for row in (*study.rivals, *study.own)}
         networks["shipped"] = ER2Net.load(SHIPPED / "er2net.safetensors")
         table = table.merge(costs(networks, params.view), how="left").merge(facts, how="left")
         groups = (

@@ -40,6 +40,7 @@ SMALL = {
     "study.training.start_scale": 1,
     "study.scoring.lpips_pairs": 0,
     "study.rates.probe_share": 0.5,
+    "study.own.er2net_narrow": {"length": 2, "eyeflow_share": 0, "inpaint_share": 0, "changes": {"seed": 5}},
     "study.unet_width": 4,
     "study.outputs": {"oracle": "results"},
     "study.notes.oracle": "<b>50% & more</b>",
@@ -54,7 +55,7 @@ SMALL = {
     "study.swept": ["focal", "weight", "flow", "eye", "memory_items", "threshold"],
     **{
         f"study.{row}.{key}": value
-        for row in ("er2net", "full")
+        for row in ("own.er2net", "full")
         for key, value in (("length", 4), ("inpaint_share", 0.3))
     },
     **{f"study.rivals.{row}.{key}": value for row in RIVALS for key, value in (("length", 2), ("width", 4))},
@@ -97,7 +98,15 @@ def table(project, name):
 
 def test_the_comparison_holds_every_method_with_its_costs(project):
     rows = table(project, "comparison").set_index("method")
-    assert list(rows.index) == ["input", *sorted(RIVALS), "er2net", "oracle", "shipped", "shipped_clean"]
+    assert list(rows.index) == [
+        "input",
+        *sorted(RIVALS),
+        "er2net",
+        "er2net_narrow",
+        "oracle",
+        "shipped",
+        "shipped_clean",
+    ]
     trained = rows[rows.group == "equal time"]
     assert (trained[["psnr", "ssim", "parameters_m", "latency_ms", "gflop", "train_seconds"]] > 0).all(axis=None)
     assert rows.strip_psnr["oracle"] == 100

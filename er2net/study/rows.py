@@ -28,7 +28,7 @@ def sweep_rows(study: StudySettings, full: Variant) -> dict[tuple[str, float], s
 def own_rows(study: StudySettings, full: Variant) -> list[str]:
     """The rows that train ER²Net."""
     points = [row for row in sweep_rows(study, full).values() if row != "full"]
-    return ["er2net", *seed_rows(study), *study.ablations, "unet_mask", *points]
+    return [*study.own, *seed_rows(study), *study.ablations, "unet_mask", *points]
 
 
 def all_rows(study: StudySettings, full: Variant) -> list[str]:
@@ -44,7 +44,7 @@ def table_rows(study: StudySettings, full: Variant) -> dict[str, list[str]]:
     points = [row for (sweep, _), row in sweep_rows(study, full).items() if sweep in study.swept and row != "full"]
     full_row, *seeds = seed_rows(study)
     return {
-        "comparison": ["input", *study.rivals, "er2net", *study.outputs, *SHIPPED_ROWS],
+        "comparison": ["input", *study.rivals, *study.own, *study.outputs, *SHIPPED_ROWS],
         "ablation": ["input", full_row, *study.ablations, "memory_updated", *seeds, "shipped", *SWITCHED_ROWS],
         "sensitivity": ["input", full_row, *seeds, *points],
         "detection": ["input", full_row, "unet_mask", *seeds, "shipped"],

@@ -74,7 +74,8 @@ class StudySettings(Section):
     scoring: StudyScoring
     #: The comparison.
     rates: Rates
-    er2net: OwnTraining
+    #: ER²Net's own rows. The others are compared with the one named `er2net`.
+    own: dict[str, OwnTraining]
     rivals: dict[str, RivalSettings]
     #: Folders of other tools' results, by row name.
     outputs: dict[str, str]
@@ -91,8 +92,10 @@ class StudySettings(Section):
 
     def __post_init__(self) -> None:
         self.require("unet_width", low=4)
-        for name in (*self.rivals, *self.outputs, *self.ablations):
+        for name in (*self.own, *self.rivals, *self.outputs, *self.ablations):
             if not re.fullmatch(r"[a-z][a-z0-9_]*", name):  # It becomes a folder, a stage name and a word of a command.
                 raise Er2netError(f"name the row {name!r} with lower-case letters, digits and '_'")
+        if "er2net" not in self.own:
+            raise Er2netError("own needs the row er2net")
         if unlisted := [name for name in self.swept if name not in self.sweeps]:
             raise Er2netError(f"swept names {unlisted[0]}, which has no values under sweeps")

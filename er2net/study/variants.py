@@ -26,8 +26,8 @@ class Variant(Section):
 
 def variant(name: str, study: StudySettings, network: NetworkSettings, losses: LossSettings) -> Variant:
     base = Variant(network, losses, seed=0, adversarial=0, unet_width=0)
-    if name == "er2net":
-        return changed(base, study.er2net.changes)
+    if name in study.own:
+        return changed(base, study.own[name].changes)
     full = changed(base, study.full.changes)
     changes: dict[str, dict[str, Any]] = {
         "full": {},
