@@ -106,6 +106,7 @@ def _add_web(parser: argparse.ArgumentParser) -> None:
 def _web(arguments: argparse.Namespace) -> int:
     if not all(map(find_spec, ("starlette", "uvicorn"))):
         raise Er2netError("the page needs an extra: pip install 'er2net[web]'")
+    os.environ["PILLOW_BLOCKS_MAX"] = "0"  # Blocks kept for previews of many sizes would make the memory creep up.
     from er2net.web.command import serve
 
     serve(arguments.port, arguments.model, open_browser=not arguments.no_browser)

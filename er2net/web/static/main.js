@@ -32,7 +32,7 @@ function draw() {
   $("previous").disabled = index <= 0;
   $("next").disabled = index + 1 >= photos.length;
   $("download-all").disabled = pending > 0 || !photo;
-  $("placeholder").textContent = pending || photo ? "Looking for glare…" : "No file could be read. The list says why.";
+  $("placeholder").textContent = pending || photo ? "Looking for glare…" : "No file could be read.";
   drawStatus(photos.length, pending);
   drawGallery(selected, (id) => select(id, true));
   drawStage(photo);
