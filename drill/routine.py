@@ -33,7 +33,7 @@ def unattended(report: Report, studio: Studio) -> None:
     tasks = {task["name"] for task in studio.api("task_runs/filter", of_run)}
     stages = {name.partition("@")[0] for name in read_yaml(studio.project.root / "dvc.lock")["stages"]}
     report.check("Prefect shows each stage and the promotion", tasks == {*stages, "promotion"}, tasks)
-    summary = next(each["data"] for each in studio.api("artifacts/filter", of_run) if each["type"] == "markdown")
+    summary = next(each["data"] for each in studio.api("artifacts/filter", of_run) if each["key"])
     logged = studio.stage_runs("tags.stage != 'repro'")
     report.check("its summary links each MLflow run", logged and all(each.info.run_id in summary for each in logged))
     parents = studio.stage_runs("tags.stage = 'repro'")
