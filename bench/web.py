@@ -26,7 +26,7 @@ from er2net.files import read_rgb, write_rgb
 ER2NET = [sys.executable, "-m", "er2net"]
 NO_CHROMIUM = "this needs chromium on PATH"
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_START_S, _STOP_S, _BATCH_MS = 60, 30, 600_000
+_START_S, _STOP_S, _BATCH_MS = 60, 120, 600_000
 #: Seconds from the next `event` until the stage has decoded its pictures.
 _TIME_TO_SHOW = """event => { window.shown = new Promise((resolve, reject) => addEventListener(event, () => {
     const [start, stage] = [performance.now(), document.getElementById("stage")];

@@ -57,8 +57,13 @@ def serve(port: int, model: str | None, open_browser: bool) -> None:
             if open_browser:  # Some browsers do not return until they are closed.
                 threading.Thread(target=webbrowser.open, args=[f"{root}/{access.ticket}"], daemon=True).start()
             server.run([listener])
+            _say("Deleting the copies of your photos...")
+    _say("Stopped.")
+
+
+def _say(text: str) -> None:
     with suppress(OSError):  # The terminal may be gone.
-        print("Stopped. The copies of your photos are deleted.", flush=True)
+        print(text, flush=True)
 
 
 def _listen(port: int) -> socket.socket:
