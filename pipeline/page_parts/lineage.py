@@ -1,0 +1,85 @@
+"""Where the page's figures come from. It names no machine and no folder outside the project."""
+
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import mlflow
+import pandas as pd
+from mlflow.entities import Run
+
+from er2net.files import sha256
+from pipeline.deps import is_code
+from pipeline.page_parts.work import Work, hashes
+
+#: These may run after the page, so their entries would be of the run before.
+_LATER = ("page", "register")
+
+
+def lineage(work: Work) -> dict[str, Any]:
+    own, stages, params, read = mlflow.active_run(), [], {}, {}
+    made = {path for entry in work.locked.values() for path in hashes(entry, "outs")}
+    for name, entry in work.locked.items():
+        outs = hashes(entry, "outs")
+        if name in _LATER or not all(Path(path).exists() for path in outs):
+            continue
+        run = _latest_run(own, work, name) if own else None
+        stages.append(
+            {"name": name, "md5": next(iter(outs.values())), "outdated": name in work.outdated, **_about(run)}
+        )
+        if name not in work.outdated:
+            params |= _flat(entry.get("params", {}).get("params.yaml", {}), work.profile)
+            read |= {path: md5 for path, md5 in hashes(entry, "deps").items() if path not in made and _is_data(path)}
+    weights = [work.file("train", "er2net.safetensors"), work.file("export", "er2net.onnx")]
+    sections: dict[str, dict[str, str]] = {}
+    for key, value in params.items():
+        sections.setdefault(key.partition(".")[0], {})[key] = value
+    return {
+        "page": _about(own),
+        "stages": stages,
+        "params": sections,
+        "files": [(private(path), "MD5", md5) for path, md5 in sorted(read.items())]
+        + [(path.as_posix(), "SHA-256", sha256(path)) for path in weights if path],
+    }
+
+
+def private(value: Any) -> Any:
+    """A path that leads out of the project keeps only its last name."""
+    return f"…/{Path(value).name}" if isinstance(value, str) and re.match(r"/|~|\.\./", value) else value
+
+
+def _is_data(path: str) -> bool:
+    return path.startswith("er2net/weights") or not (is_code(path) or path.startswith("pipeline/"))
+
+
+def _flat(params: dict[str, Any], profile: str) -> dict[str, str]:
+    return (
+        {
+            key.removeprefix(f"{profile}."): json.dumps(private(value), ensure_ascii=False).strip('"')
+            for key, value in pd.json_normalize(params).to_dict("records")[0].items()
+        }
+        if params
+        else {}
+    )
+
+
+def _latest_run(own: Run, work: Work, stage: str) -> Run | None:
+    """DVC may have restored older weights, so their hash has to match."""
+    same = [f"tags.stage = '{stage}'", "status = 'FINISHED'"]
+    same += [f"tags.`sha256.{path.stem}` = '{sha256(path)}'" for path in (work.folder / stage).glob("*.safetensors")]
+    return next(
+        iter(mlflow.MlflowClient().search_runs([own.info.experiment_id], " and ".join(same), max_results=1)), None
+    )
+
+
+def _about(run: Run | None) -> dict[str, Any]:
+    if run is None:
+        return {"run": "", "commit": "", "dirty": False, "time": ""}
+    return {
+        "run": run.info.run_id,
+        "commit": run.data.tags.get("mlflow.source.git.commit", "")[:10],
+        "dirty": run.data.tags.get("git.dirty") == "true",
+        "time": datetime.fromtimestamp(run.info.start_time / 1000, UTC).strftime("%Y-%m-%d %H:%M UTC"),
+    }
