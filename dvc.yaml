@@ -481,6 +481,75 @@ stages:
         - reports/${item}/typical.jpg: *rerun
         - reports/${item}/worst.jpg: *rerun
 
+  page:
+    foreach: ${profiles}
+    do:
+      cmd: exec pipeline/run page ${item}
+      deps:
+        - reports/${item}/summary.csv
+        - reports/${item}/slices.csv
+        - work/${item}/evaluate
+        - work/${item}/export
+        - work/${item}/train
+        - work/${item}/color_correct
+        - sources/portraits.csv
+        - er2net/captures/align.py
+        - er2net/captures/colour.py
+        - er2net/captures/layout.py
+        - er2net/captures/photos.py
+        - er2net/captures/settings.py
+        - er2net/correction.py
+        - er2net/data/library_writer.py
+        - er2net/data/pack.py
+        - er2net/data/portraits.py
+        - er2net/data/settings.py
+        - er2net/data/sources.py
+        - er2net/data/splits.py
+        - er2net/data/tables.py
+        - er2net/errors.py
+        - er2net/eyes.py
+        - er2net/files.py
+        - er2net/locator/settings.py
+        - er2net/losses/settings.py
+        - er2net/network/blocks.py
+        - er2net/network/fusion.py
+        - er2net/network/memory.py
+        - er2net/network/model.py
+        - er2net/network/settings.py
+        - er2net/network/unet.py
+        - er2net/render
+        - er2net/rivals/settings.py
+        - er2net/runtime.py
+        - er2net/scoring/bootstrap.py
+        - er2net/scoring/cases.py
+        - er2net/scoring/metrics.py
+        - er2net/scoring/settings.py
+        - er2net/scoring/summary.py
+        - er2net/section.py
+        - er2net/study/files.py
+        - er2net/study/settings.py
+        - er2net/study/tables.py
+        - er2net/support.py
+        - er2net/training/schedule.py
+        - er2net/training/settings.py
+        - er2net/upsample.py
+        - er2net/view.py
+        - er2net/weights_file.py
+        - er2net/weights_header.py
+        - pipeline/deps.py
+        - pipeline/given.py
+        - pipeline/graph.py
+        - pipeline/page.py
+        - pipeline/page_parts
+        - pipeline/params.py
+        - pipeline/records.py
+        - pipeline/report.py
+        - pipeline/settings.py
+        - pipeline/stage.py
+        - pipeline/tables.py
+      outs:
+        - reports/${item}/index.html: *rerun
+
   register:
     foreach: ${profiles}
     do:

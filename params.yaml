@@ -140,6 +140,8 @@ open: &open
     scoring: &scoring {split: test, pairs: null, lpips_pairs: 24, lpips_on: strip} # or whole
     # The comparison. Its lengths take the same time; `python -m pipeline.study_lengths` works them out.
     rates: &rates {learning_rates: [0.002, 0.006], probe_share: 0.1}
+    # Short tries favour the higher rate, at which the networks without normalisation stall for half of a full run.
+    settled_rates: {er2net: 0.002, er2net_narrow: 0.002, specularitynet: 0.002, ibcln: 0.002}
     own: # ER²Net, with its two pretrainings as shares of its length, and changes to `network` and `losses`
       er2net: &own {length: 870, eyeflow_share: 0.1, inpaint_share: 0.01, changes: {}}
       er2net_narrow:
@@ -178,8 +180,8 @@ open: &open
       nafnet: reduced
       er2net_narrow: half as wide; added after rivals had won on validation, so it is a second try that they did not get
     # Ablations, seeds and sweeps are changes to `full`, and all take its number of steps.
-    full: {length: 250, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
-    full_rates: {learning_rates: [0.003], probe_share: 0}
+    full: {length: 200, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
+    full_rates: {learning_rates: [0.002], probe_share: 0}
     ablations:
       no_detection: {network: {detection: null}}
       only_elimination: {network: {detection: null, inpainting: null}}
@@ -351,6 +353,7 @@ paper: &paper
     scoring: {<<: *scoring, lpips_pairs: null, lpips_on: whole}
     # Equal epochs, as printed. `python -m pipeline.study_lengths` gives lengths of equal time on your machine.
     rates: {<<: *rates, learning_rates: [0.0001, 0.0003]} # ours
+    settled_rates: {}
     own: {er2net: &printed_run {length: 80, eyeflow_share: 0.5, inpaint_share: 0.01, changes: {}}}
     rivals: # the sizes and loss weights of their sources
       watanabe: &source {length: 80, width: 35, blocks: [4], fold: 1, residual: false,

@@ -44,6 +44,8 @@ def run(stage: Stage) -> None:
     pack, library = Pack(stage.work / "color_correct"), Library(stage.work / "portraits")
     data = study_data(pack, library, params.render, study.training)
     start, rates = starter(params, row, data), study.rates if row in (*study.rivals, *study.own) else study.full_rates
+    if row in study.settled_rates:
+        rates = replace(rates, learning_rates=[study.settled_rates[row]])
     settings = study.rivals.get(row) or variant(row, study, params.network, params.train.losses)
     resumed = any((stage.work / "checkpoints" / stage.name).rglob("*.pt"))
 

@@ -121,6 +121,7 @@ class Study:
 
     def _fit_params(self, row: str) -> list[str]:
         study, shared = self.params.study, ["study.training", "render"]
+        shared += [f"study.settled_rates.{row}"] if row in study.settled_rates else []
         if row in study.rivals:
             if not _imported(f"er2net.rivals.{row}"):
                 raise Er2netError(f"{PARAMS}: study.rivals.{row} needs the file er2net/rivals/{row}.py")
@@ -156,6 +157,7 @@ def with_study(graph: dict[str, Any], profile: str, params: Profile, nodes: dict
     stages |= {name: {"foreach": [profile], "do": study.entry(node)} for name, node in nodes.items()}
     if "page" in graph["stages"] and (tables := [name for name in nodes if name.startswith("table_")]):
         page = graph["stages"]["page"]
-        code = [dep for dep in page["do"]["deps"] if "${item}" not in dep]
-        stages["page"] = page | {"do": page["do"] | {"deps": [*(study.outs(name)[0] for name in tables), *code]}}
+        kept = [dep for dep in page["do"]["deps"] if "${item}" not in dep]
+        kept += [f"work/{profile}/color_correct"] if "color_correct" in stages else []
+        stages["page"] = page | {"do": page["do"] | {"deps": [*(study.outs(name)[0] for name in tables), *kept]}}
     return {"vars": graph["vars"], "stages": stages}

@@ -15,7 +15,7 @@ from pipeline.params import load_profile, read_yaml
 ROOT = Path(__file__).parents[1]
 PARAMS = ROOT / "params.yaml"
 PROFILES = ("demo", "open", "released", "captures", "paper")
-FREE_KEYS = ("lights", "own", "rivals", "outputs", "notes", "changes", "ablations", "sweeps")
+FREE_KEYS = ("lights", "own", "settled_rates", "rivals", "outputs", "notes", "changes", "ablations", "sweeps")
 
 
 def keys(values, above=()):

@@ -50,7 +50,8 @@ def test_params_and_data_deps_are_what_the_stage_reads(nodes, name):
     if name == "landmarks":  # Only captures can lack their points.
         assert "work/captures/train_locator" in read_stages("captures", load_profile("captures"))[name].deps
         read.remove("work/demo/train_locator")
-    if name != "train_locator":  # It reads the portraits only in a profile that trains it.
+    # The locator reads the portraits only in a profile that trains it, and the page reads whatever has been made.
+    if name not in ("train_locator", "page"):
         assert {dep for dep in nodes[name].deps if dep.startswith("work/")} == read
 
 

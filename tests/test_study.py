@@ -41,6 +41,7 @@ SMALL = {
     "study.scoring.lpips_pairs": 0,
     "study.rates.probe_share": 0.5,
     "study.own.er2net_narrow": {"length": 2, "eyeflow_share": 0, "inpaint_share": 0, "changes": {"seed": 5}},
+    "study.settled_rates": {"er2net_narrow": 0.001},
     "study.unet_width": 4,
     "study.outputs": {"oracle": "results"},
     "study.notes.oracle": "<b>50% & more</b>",
@@ -120,6 +121,7 @@ def test_the_better_rate_on_validation_is_used(project):
         probes = {float(name.rpartition("_")[2]): gain for name, gain in facts.items() if name.startswith("probe")}
         assert len(probes) == 2
         assert probes[facts["learning_rate"]] == max(probes.values())
+    assert read_facts(project.root / "work/demo", "er2net_narrow")["learning_rate"] == 0.001
     assert not list((project.root / "work/demo/checkpoints").rglob("*.pt"))
 
 

@@ -74,6 +74,8 @@ class StudySettings(Section):
     scoring: StudyScoring
     #: The comparison.
     rates: Rates
+    #: Rows whose learning rate is already settled, so that none is tried.
+    settled_rates: dict[str, float]
     #: ER²Net's own rows. The others are compared with the one named `er2net`.
     own: dict[str, OwnTraining]
     rivals: dict[str, RivalSettings]
@@ -97,5 +99,7 @@ class StudySettings(Section):
                 raise Er2netError(f"name the row {name!r} with lower-case letters, digits and '_'")
         if "er2net" not in self.own:
             raise Er2netError("own needs the row er2net")
+        if min(self.settled_rates.values(), default=1) <= 0:
+            raise Er2netError("settled_rates must be above 0")
         if unlisted := [name for name in self.swept if name not in self.sweeps]:
             raise Er2netError(f"swept names {unlisted[0]}, which has no values under sweeps")
