@@ -99,12 +99,14 @@ def _seaweedfs(weed: Path, project: Project, folder: Path) -> Iterator[str]:
     project.env |= dict.fromkeys(["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "MLFLOW_S3_ENDPOINT_URL"], endpoint)
     options = ["-ip=127.0.0.1", "-master.telemetry=false", "-s3", "-s3.port.iceberg=0", f"-dir={folder}"]
     options += ["-master.volumeSizeLimitMB=64", "-volume.max=32", "-volume.preStopSeconds=0"]
-    with project.running(weed, "server", *options, *(f"-{name}={port}" for name, port in ports.items())):
-        wait_for("SeaweedFS", lambda: _make_bucket(endpoint), 120)
-        yield endpoint
-    for port in ports.values():
-        for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
-            leftover.unlink()
+    try:
+        with project.running(weed, "server", *options, *(f"-{name}={port}" for name, port in ports.items())):
+            wait_for("SeaweedFS", lambda: _make_bucket(endpoint), 120)
+            yield endpoint
+    finally:
+        for port in ports.values():
+            for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                leftover.unlink()
 
 
 def _make_bucket(endpoint: str) -> bool:

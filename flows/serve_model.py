@@ -5,6 +5,7 @@ import threading
 import time
 from dataclasses import dataclass
 
+from er2net.batch.job import load_remover
 from er2net.errors import Er2netError
 from er2net.remover import GlareRemover
 from pipeline.probe import check_remover
@@ -58,7 +59,7 @@ class Follower:
 
     def _load(self, version: str) -> Served:
         try:
-            remover = GlareRemover.load(None if version == SHIPPED else f"models:/{self.name}/{version}")
+            remover = load_remover(None if version == SHIPPED else f"models:/{self.name}/{version}")
             check_remover(remover)
         except Exception as error:  # A damaged model can fail in any way.
             raise Er2netError(f"Version {version} of {self.name} cannot be served: {error}") from error

@@ -17,13 +17,13 @@ import torch
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
+from er2net.batch.job import load_remover
 from er2net.correction import Corrector
 from er2net.errors import Er2netError
 from er2net.export import TOLERANCE
 from er2net.model_address import MODEL_FILE
 from er2net.network.model import ER2Net
 from er2net.photo import Photo
-from er2net.remover import GlareRemover
 from er2net.runtime import SHIPPED
 from pipeline.probe import check_remover, probe_photo
 
@@ -62,7 +62,7 @@ def check_model(uri: str) -> None:
     with tempfile.TemporaryDirectory(prefix="er2net-") as folder:
         try:
             model = Path(mlflow.artifacts.download_artifacts(uri, dst_path=folder))
-            remover = GlareRemover.load(model / "artifacts" / MODEL_FILE)
+            remover = load_remover(str(model / "artifacts" / MODEL_FILE))
             _compare(remover.corrector, ER2Net.load(model / "artifacts" / WEIGHTS_FILE))
             check_remover(remover)
             _run_pyfunc(model)

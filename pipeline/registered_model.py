@@ -7,17 +7,16 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
 
-from er2net.batch.job import Options, clean_bytes
+from er2net.batch.job import Options, clean_bytes, load_remover
 from er2net.errors import Er2netError
 from er2net.model_address import MODEL_FILE
-from er2net.remover import GlareRemover
 
 
 class PhotoModel(PythonModel):
     """A column `photo` of files' bytes -> the columns `photo`, as `er2net clean` would write it, and `status`."""
 
     def load_context(self, context: PythonModelContext) -> None:
-        self.remover = GlareRemover.load(context.artifacts[MODEL_FILE])
+        self.remover = load_remover(context.artifacts[MODEL_FILE])
 
     def predict(self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         rows = []

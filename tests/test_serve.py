@@ -22,8 +22,8 @@ from PIL import Image
 from test_photo_samples import write_model
 
 from bench.clean import portrait
-from er2net import Er2netError, GlareRemover, Photo, cli
-from er2net.batch.job import Options, clean_bytes
+from er2net import Er2netError, Photo, cli
+from er2net.batch.job import Options, clean_bytes, load_remover
 from er2net.model_address import DEFAULT_TRACKING_URI
 from er2net.network.model import ER2Net
 from er2net.runtime import SHIPPED
@@ -47,7 +47,7 @@ PHOTO = encoded("JPEG")
 
 
 def cleaned_by(model):
-    return clean_bytes(GlareRemover.load(model), PHOTO, Options())[0]
+    return clean_bytes(load_remover(model and str(model)), PHOTO, Options())[0]
 
 
 @pytest.fixture(scope="module")
