@@ -23,7 +23,7 @@ def joint(schedule=tiny.SCHEDULE, losses=tiny.LOSSES, kind=JointTask, **changes)
 
 
 def run(task, path, fingerprint="same", log=lambda row, step: None):
-    return fit(task, task.settings.schedule, Checkpoint(path, fingerprint, every_seconds=0), log)
+    return fit(task, task.schedule, Checkpoint(path, fingerprint, every_seconds=0), log)
 
 
 def kill_at_step_four(row, step):
