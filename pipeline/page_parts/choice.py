@@ -6,7 +6,7 @@ import pandas as pd
 
 from er2net.study.tables import estimate, verdict
 from pipeline.page_parts.tables import Table
-from pipeline.page_parts.words import OWN, counted, listed, name, signed
+from pipeline.page_parts.words import OWN, counted, is_rival, listed, name, signed
 from pipeline.page_parts.work import Work
 
 
@@ -76,7 +76,7 @@ def from_comparison(comparison: Table) -> Choice:
         reasons += [
             f"It was trained only for this comparison, and its weights are those of the stage fit_{line.method}."
         ]
-        reasons += ["The er2net command cannot run a rival."] * (line.method != "er2net")
+        reasons += ["The er2net command cannot run a rival."] * is_rival(line.method)
     return Choice(f"Use {name(line.method)}", " ".join(reasons), line)
 
 
@@ -107,8 +107,8 @@ def _own_line(summary: Table) -> pd.Series:
 
 
 def _effect(line: pd.Series) -> str:
-    subject = name(line.method)
+    pairs = f"{counted(line.pairs, 'held-out pair')} of {counted(line.people, 'person', 'people')}"
     return (
-        f"On {counted(line.pairs, 'held-out pair')} of {counted(line.people, 'person', 'people')} with {line.origin} glare, "
-        f"{subject} takes the PSNR of the eye strip from {line.strip_psnr - line.strip_gain:.1f} to {line.strip_psnr:.1f} dB."
+        f"On {pairs} with {line.origin} glare, {name(line.method)} takes the PSNR of the eye strip "
+        f"from {line.strip_psnr - line.strip_gain:.1f} to {line.strip_psnr:.1f} dB."
     )

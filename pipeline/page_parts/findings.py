@@ -7,7 +7,7 @@ import pandas as pd
 from er2net.scoring.summary import harm
 from pipeline.page_parts.choice import Choice, with_gaps
 from pipeline.page_parts.tables import Table
-from pipeline.page_parts.words import OWN, counted, listed, name, signed
+from pipeline.page_parts.words import OWN, counted, is_rival, listed, name, signed
 from pipeline.page_parts.work import Work
 
 #: Speeds are compared with the rivals that come this close, in dB, or do better.
@@ -19,7 +19,7 @@ _SLICE_PEOPLE = 5
 def contest(comparison: Table, ablation: Table | None) -> tuple[str, list[str]]:
     rows = comparison.rows()
     ranked = rows[rows.group == "equal time"].sort_values("strip_psnr", ascending=False)
-    own, rivals = ranked.loc["er2net"], ranked.drop(index="er2net")
+    own, rivals = ranked.loc["er2net"], ranked[ranked.method.map(is_rival)]
     if rivals.empty:
         return "No rival was trained", []
     if (rivals.verdict == "better").any():
@@ -33,6 +33,10 @@ def contest(comparison: Table, ablation: Table | None) -> tuple[str, list[str]]:
         close = rivals.head(1)
     fastest = close.sort_values("latency_ms").iloc[0]
     lines += [f"One pass takes ER²Net {own.latency_ms:.1f} ms, and {name(fastest.method)} {fastest.latency_ms:.1f} ms."]
+    lines += [
+        f"{name(row.method)}: {signed(row.difference)} dB ({row.verdict}), in {row.latency_ms:.1f} ms."
+        for row in ranked.drop(index=["er2net", *rivals.index]).itertuples()
+    ]
     if len(useless := ranked[ranked.strip_gain <= 0]):
         lines += [f"No better than the untouched photo: {listed(map(name, useless.index))}."]
     if ablation and (spread := ablation.rows().seed_spread.max()) > 0:
@@ -78,7 +82,7 @@ def limits(choice: Choice, tables: dict[str, Table], work: Work) -> tuple[str, l
     lines += [f"It made {line.made_worse} of {counted(line.pairs, 'pair')} with glare worse by more than 0.1 dB."]
     if (pairs := work.scores(line.method)) is not None:
         lines += [
-            f"Of {counted(each.pairs, f'{each.origin} pair')} without glare, it left {each.unchanged} exactly as they were."
+            f"Of {counted(each.pairs, f'{each.origin} pair')} without glare, it left {each.unchanged} untouched."
             for each in harm(pairs).itertuples()
         ]
     if line.origin == "rendered":

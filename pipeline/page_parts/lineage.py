@@ -1,6 +1,5 @@
 """Where the page's figures come from. It names no machine and no folder outside the project."""
 
-import json
 import re
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,12 +29,13 @@ def lineage(work: Work) -> dict[str, Any]:
             {"name": name, "md5": next(iter(outs.values())), "outdated": name in work.outdated, **_about(run)}
         )
         if name not in work.outdated:
+            params |= run.data.params if run else {}  # The lock names only some of a study's.
             params |= _flat(entry.get("params", {}).get("params.yaml", {}), work.profile)
             read |= {path: md5 for path, md5 in hashes(entry, "deps").items() if path not in made and _is_data(path)}
     weights = [work.file("train", "er2net.safetensors"), work.file("export", "er2net.onnx")]
     sections: dict[str, dict[str, str]] = {}
-    for key, value in params.items():
-        sections.setdefault(key.partition(".")[0], {})[key] = value
+    for key, value in sorted(params.items()):
+        sections.setdefault(key.partition(".")[0], {})[key] = private(str(value))
     return {
         "page": _about(own),
         "stages": stages,
@@ -45,24 +45,20 @@ def lineage(work: Work) -> dict[str, Any]:
     }
 
 
-def private(value: Any) -> Any:
+def private(value: str) -> str:
     """A path that leads out of the project keeps only its last name."""
-    return f"…/{Path(value).name}" if isinstance(value, str) and re.match(r"/|~|\.\./", value) else value
+    return f"…/{Path(value).name}" if re.match(r"/|~|\.\./", value) else value
 
 
 def _is_data(path: str) -> bool:
-    return path.startswith("er2net/weights") or not (is_code(path) or path.startswith("pipeline/"))
-
-
-def _flat(params: dict[str, Any], profile: str) -> dict[str, str]:
-    return (
-        {
-            key.removeprefix(f"{profile}."): json.dumps(private(value), ensure_ascii=False).strip('"')
-            for key, value in pd.json_normalize(params).to_dict("records")[0].items()
-        }
-        if params
-        else {}
+    return path.startswith("er2net/weights") or not (
+        is_code(path) or path.startswith("pipeline/") or "/given/study/" in path
     )
+
+
+def _flat(params: dict[str, Any], profile: str) -> dict[str, Any]:
+    flat = pd.json_normalize(params).to_dict("records")
+    return {key.removeprefix(f"{profile}."): value for line in flat for key, value in line.items()}
 
 
 def _latest_run(own: Run, work: Work, stage: str) -> Run | None:

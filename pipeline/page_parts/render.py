@@ -30,7 +30,7 @@ def render(**parts: Any) -> str:
     jinja.filters |= {"name": words.name, "label": words.label, "signed": words.signed, "counted": words.counted}
     jinja.filters |= {"grid": grids.grid, "reading": findings.reading, "polyline": charts.polyline}
     jinja.filters |= {"latency_chart": charts.latency_chart, "differences": charts.differences}
-    jinja.tests["known"] = pd.notna
+    jinja.tests |= {"known": pd.notna, "rival": words.is_rival}
     return jinja.get_template("page.html").render(style=style, script=script, policy=policy, **parts)
 
 

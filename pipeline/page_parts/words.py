@@ -1,6 +1,7 @@
 """What the page calls a row. One that it does not know keeps its name in `params.yaml`."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 #: The profile's own model. Its tables call it `er2net`, as the comparison does a briefly trained one.
 OWN = "this run"
@@ -16,6 +17,7 @@ _NAMES = {
     "diffusion": "Diffusion",
     "nafnet": "NAFNet",
     "er2net": "ER²Net",
+    "er2net_narrow": "ER²Net, narrow",
     "shipped": "shipped, one pass",
     "shipped_clean": "the shipped model",
     "full": "full model",
@@ -41,6 +43,11 @@ def name(row: str) -> str:
 
 def label(row: str) -> str:
     return name(row).removeprefix("the ")
+
+
+def is_rival(row: str) -> bool:
+    """The other trained rows of a comparison are ER²Net with other settings."""
+    return find_spec(f"er2net.rivals.{row}") is not None
 
 
 def listed(items: Iterable[str]) -> str:
