@@ -32,9 +32,8 @@ def erasure(report: Report, studio: Studio) -> None:
     report.check(
         "git add --all takes none of them", not {str(project.root / each) for each in tracked} & set(map(str, before))
     )
-    report.check(
-        "and no picture at all", not [each for each in tracked if each.endswith((".jpg", ".png", ".html", ".u8"))]
-    )
+    added = set(project.run("git", "show", "--name-only", "--format=").splitlines())
+    report.check("and nothing but settings and hashes", added <= {"dvc.lock", "params.yaml"}, added)
 
     plan = project.make("erase", f"PERSON={name.upper()}", fails=True)
     report.check("erase first shows the originals and versions", all(str(path) in plan for path in originals), plan)
