@@ -95,8 +95,8 @@ def test_a_part_that_does_not_help_is_named():
     assert "1 hurt and 1 helped" in title
     assert lines == [
         "Better than the full model: no memory (+3.00 dB).",
-        "Inside the noise: no residual block (+0.10 dB).",
-        "Worse, so the design earns its place: no detection branch (−3.00 dB).",
+        "Worse than the full model: no detection branch (−3.00 dB).",
+        "No difference beyond the noise: no residual block (+0.10 dB).",
     ]
 
 

@@ -39,6 +39,7 @@ def contest(comparison: Table, ablation: Table | None) -> tuple[str, list[str]]:
     ]
     if len(useless := ranked[ranked.strip_gain <= 0]):
         lines += [f"No better than the untouched photo: {listed(map(name, useless.index))}."]
+    lines += ["The rivals are re-implementations at this project's budget, not the published models."]
     if ablation and (spread := ablation.rows().seed_spread.max()) > 0:
         near = rivals[(rivals.difference.abs() <= spread) & rivals.verdict.isin(["better", "worse"])]
         doubt = f", which is more than the gap to {listed(map(name, near.index))}" if len(near) else ""
@@ -53,7 +54,7 @@ def parts(ablation: Table) -> tuple[str, list[str]]:
     title = (
         f"Of {counted(len(changes), 'change')} to ER²Net's design, {hurt or 'none'} hurt and {helped or 'none'} helped"
     )
-    lines = _by_verdict(changes, "Better than the full model", "Worse, so the design earns its place")
+    lines = _by_verdict(changes, "Better than the full model", "Worse than the full model")
     if len(switched):
         told = (
             f"{name(row.method).removeprefix('shipped, ')} {signed(row.difference)} dB ({row.verdict})"
@@ -127,8 +128,8 @@ def reading(table: Table) -> str:
 def _by_verdict(rows: pd.DataFrame, better: str, worse: str) -> list[str]:
     leads = {
         "better": better,
-        "inside the noise": "Inside the noise",
         "worse": worse,
+        "inside the noise": "No difference beyond the noise",
         "too few people": "Too few people to tell",
     }
     gaps = {lead: rows.difference[rows.verdict == each].sort_values(ascending=False) for each, lead in leads.items()}

@@ -37,6 +37,8 @@ def grid(table: Table) -> Grid:
         return _gains_by_method(frame)
     if table.name == "slices":
         frame = frame[frame.method != "input"].drop(columns="method")
+    if table.name == "sensitivity":
+        frame = frame.assign(value=frame.value.str.removesuffix(".0"))
     if table.name == "comparison":
         frame = frame.sort_values("strip_psnr", ascending=False, kind="stable")
     texts = cells(frame.astype({"steps": "Int64"}) if "steps" in frame else frame)

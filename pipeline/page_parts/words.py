@@ -1,5 +1,6 @@
 """What the page calls a row. One that it does not know keeps its name in `params.yaml`."""
 
+import re
 from collections.abc import Iterable
 from importlib.util import find_spec
 
@@ -20,7 +21,7 @@ _NAMES = {
     "er2net_narrow": "ER²Net, narrow",
     "shipped": "shipped, one pass",
     "shipped_clean": "the shipped model",
-    "full": "full model",
+    "full": "the full model",
     "no_detection": "no detection branch",
     "only_elimination": "elimination branch only",
     "only_inpainting": "inpainting branch only",
@@ -38,7 +39,7 @@ _NAMES = {
 
 
 def name(row: str) -> str:
-    return _NAMES.get(row, row)
+    return _NAMES.get(row) or re.sub(r"^seed_(?=\d+$)", "the full model, seed ", row)
 
 
 def label(row: str) -> str:
