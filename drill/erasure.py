@@ -6,7 +6,7 @@ from pathlib import Path
 from drill import sitters
 from drill.faults import in_training
 from drill.kit import Report
-from drill.studio import SETTINGS, Studio
+from drill.studio import MODEL, SETTINGS, Studio
 from er2net.data.pack import Pack
 from er2net.files import sha256
 from pipeline.registry import MARK
@@ -23,7 +23,7 @@ def erasure(report: Report, studio: Studio) -> None:
     pack = Pack(project.root / "work/captures/color_correct")
     signs = [name.encode(), *(pack.pair(row)[0].tobytes() for row in pack.table.index[pack.table.person == name])]
     originals = {path: sha256(path) for path in studio.captures.glob(f"*/*/{name}/*")}
-    before = _copies(studio, signs)
+    before = copies(studio, signs)
     places = ("color_correct", "cache/dvc", "reports", "artifacts")
     report.check("the search finds their traces", all(any(place in str(path) for path in before) for place in places))
 
@@ -37,9 +37,11 @@ def erasure(report: Report, studio: Studio) -> None:
 
     plan = project.make("erase", f"PERSON={name.upper()}", fails=True)
     report.check("erase first shows the originals and versions", all(str(path) in plan for path in originals), plan)
-    report.check("and deletes nothing unconfirmed", f"marked: {learner}\n" in plan and _copies(studio, signs) == before)
+    report.check(
+        "and deletes nothing unconfirmed", f"marked: {MODEL}/{learner}\n" in plan and copies(studio, signs) == before
+    )
     project.make("erase", f"PERSON={name}", "CONFIRM=yes")
-    report.check("erasure leaves no pixel, name or sheet of theirs", not (left := _copies(studio, signs)), left)
+    report.check("erasure leaves no pixel, name or sheet of theirs", not (left := copies(studio, signs)), left)
     report.check("their originals are untouched", {path: sha256(path) for path in originals} == originals)
     marked = [version.version for version in studio.versions() if MARK in version.tags]
     report.check("the version that learned from them is marked, and no other", marked == [learner], marked)
@@ -54,7 +56,7 @@ def erasure(report: Report, studio: Studio) -> None:
     )
     winner = latest if latest.tags["decision"] == "promoted" else earlier
     report.check("the better of the two is champion", studio.champion().version == winner.version, state)
-    report.check("the person stays out", not (left := _copies(studio, signs, sheets=False)), left)
+    report.check("the person stays out", not (left := copies(studio, signs, sheets=False)), left)
     project.make("rollback")
     report.check("rollback passes over the marked version", MARK not in studio.champion().tags)
 
@@ -70,12 +72,15 @@ def interruption(report: Report, studio: Studio) -> None:
     report.check("and uses up no attempt", studio.ledger()["batch"]["attempts"] == 0, studio.ledger())
 
 
-def _copies(studio: Studio, signs: list[bytes], sheets: bool = True) -> set[Path]:
+def copies(studio: Studio, signs: list[bytes], sheets: bool = True) -> set[Path]:
     """Files on the drill's disk, but for the captures, that hold one of `signs`, or that are sheets of pictures."""
     found = set()
     for path in studio.project.root.parent.rglob("*"):
         if path.is_file() and not path.is_symlink() and not path.is_relative_to(studio.captures):
             content, packaged = path.read_bytes(), "er2net" in path.parts or "pipeline" in path.parts
-            if any(sign in content for sign in signs) or (sheets and content.startswith(b"\xff\xd8") and not packaged):
+            pictured = content.startswith((b"\xff\xd8", b"\x89PNG")) or b"data:image/" in content
+            if any(sign in content for sign in signs) or (
+                sheets and pictured and not packaged and path != studio.photo
+            ):
                 found.add(path)
     return found

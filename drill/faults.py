@@ -55,6 +55,7 @@ def batch(report: Report, studio: Studio, after: str, people: range) -> Iterator
 
 def kills(report: Report, studio: Studio) -> None:
     """The victim is in turn the stage, DVC above it, the flow above that, and all three."""
+    _back_to_shipped(studio)
     root, before = studio.project.root, studio.cleaned()
     stages = [name.partition("@")[0] for name in read_yaml(root / "dvc.lock")["stages"]]
     (root / "dvc.lock").unlink()  # So that every stage has work.
@@ -82,6 +83,13 @@ def kills(report: Report, studio: Studio) -> None:
             studio.outcome(run)["type"] == "CRASHED" and studio.cleaned() and len(studio.versions()) <= versions + 1
         )
         report.check("SIGKILL while the decision is stored: the champion loads", stands)
+    report.check("  and the challenger is champion", studio.champion().version == studio.versions()[-1].version)
+
+
+def _back_to_shipped(studio: Studio) -> None:
+    """It is untrained, so the next challenger is sure to be the better one."""
+    while "shipped" not in studio.champion().tags:
+        studio.project.make("rollback")
 
 
 def _kill_flow(studio: Studio) -> None:
@@ -176,7 +184,7 @@ def bad_batches(report: Report, studio: Studio) -> None:
 
 
 def holds(report: Report, studio: Studio) -> None:
-    project, champion = studio.project, studio.champion().version
+    project = studio.project
     sitters.drop(studio.captures, "train", range(50, 52))
     project.set("captures", {"train.start_from": "absent.safetensors", "retrain.attempts": 2})
     time.sleep(SETTINGS["retrain.settle_seconds"])
@@ -184,6 +192,8 @@ def holds(report: Report, studio: Studio) -> None:
     report.check("a run that keeps failing is given up on", names == ["Failed", "GaveUp", "Idle"], names)
     report.check("make status has the cause", "no such weight file" in status and "on hold" in status, status)
 
+    _back_to_shipped(studio)
+    champion = studio.champion().version
     project.set("captures", {"train.start_from": "champion", "validate.person_from_subfolder": False})
     output, status = project.make("retrain", f"CAPTURES={studio.captures}"), project.make("status")
     stays = "Undecided" in output and studio.champion().version == champion

@@ -4,7 +4,6 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from prefect import task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
@@ -20,15 +19,15 @@ from flows.promotion import decide
 from flows.recovery import recover
 from flows.stages import Step, dvc, run_stage
 from flows.summary import summary
-from flows.tick import error_file, hold_key, retrain_settings
+from flows.tick import discreetly, error_file, hold_key, retrain_settings
 from pipeline.graph import read_stages
 from pipeline.params import Profile
 from pipeline.preflight import check_folders
 from pipeline.prepare import prepare
 from pipeline.registry import Registry
+from prefect import task
 
 _PACKING_STAGE = "color_correct"
-_decide = task(task_run_name="promotion", cache_policy=NO_CACHE)(decide)
 
 
 def attempt(params: Profile, ledger: Ledger, inbox: Inbox, folders: dict[str, Path], now: bool) -> State:
@@ -46,7 +45,7 @@ def attempt(params: Profile, ledger: Ledger, inbox: Inbox, folders: dict[str, Pa
     error_file(profile).unlink(missing_ok=True)
     try:
         if not batch.version:
-            _prepare(profile, params, folders, inbox.outside(batch.keys))
+            _prepare(profile, params, folders, inbox.files(batch.keys))
             batch.version = _train(params, ledger, steps, even_if_same=now or ledger.owed)
             ledger.save()
         if batch.version:
@@ -75,18 +74,27 @@ def attempt(params: Profile, ledger: Ledger, inbox: Inbox, folders: dict[str, Pa
     return state
 
 
-def _prepare(profile: str, params: Profile, folders: dict[str, Path], held_back: set[str]) -> None:
+def _prepare(profile: str, params: Profile, folders: dict[str, Path], files: set[str]) -> None:
     try:
         check_folders(profile, params, folders)
     except Er2netError as error:
         error_file(profile).write_text(f"{error}\n")
         raise RefusedCaptures("the folders or captures.csv cannot be used") from None
-    prepare(profile, params, folders, held_back)
+    with discreetly(profile, "fetching the starting weights"):
+        prepare(profile, params, folders, files)
+
+
+@task(task_run_name="promotion", cache_policy=NO_CACHE)
+def _decide(profile: str, params: Profile, version: int) -> Decision:
+    with discreetly(profile, "promotion"):
+        return decide(profile, params, version)
 
 
 def _train(params: Profile, ledger: Ledger, steps: list[Step], even_if_same: bool) -> int | None:
     """The challenger's version, or None if the batch added nothing to the pack."""
     for node in read_stages(ledger.profile, params).values():
+        if node.name == "register" and dvc(ledger.profile, "status", "-q", "--with-deps", f"evaluate@{ledger.profile}"):
+            raise Er2netError("the code or settings changed during the run, so its lineage would be wrong")
         if not node.opt_in:
             steps.append(run_stage(ledger.profile, node.name))
         if node.name == _PACKING_STAGE and _pack_digest(ledger.profile) == ledger.trained_on and not even_if_same:

@@ -19,16 +19,10 @@ from pipeline.erased import file_hashes, matching, person_key
 _IRIS_RADIUS = 0.07
 
 
-def held_out(table: pd.DataFrame, learned: pd.DataFrame, min_people: int) -> pd.DataFrame:
-    """The pack's rows of people of whom neither model saw any pair, under this name or another.
-
-    These are the validation people. The test people join them only if they are too few, since test scores stop being
-    independent of a choice that was made on them.
-    """
+def held_out(table: pd.DataFrame, learned: pd.DataFrame) -> pd.DataFrame:
+    """The pack's rows of people of whom neither model saw any pair, under this name or another."""
     seen = matching(table, {*learned.person.map(person_key), *file_hashes(learned)})
-    unseen = table[(table.origin == "photographed") & (table.split != "train") & ~table.person.isin(table.person[seen])]
-    validation = unseen[unseen.split == "val"]
-    return validation if validation.person.nunique() >= min_people else unseen
+    return table[(table.origin == "photographed") & (table.split != "train") & ~table.person.isin(table.person[seen])]
 
 
 def duel(pack: Pack, rows: Sequence[int], models: dict[str, Corrector]) -> pd.DataFrame:

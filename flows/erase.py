@@ -14,11 +14,12 @@ from er2net.errors import Er2netError
 from er2net.model_address import DEFAULT_TRACKING_URI
 from er2net.store_move import BACKUP
 from flows.ledger import Ledger, now
+from flows.processes import Family
 from flows.traces import Traces, find_traces, keys_of
 from pipeline import lineage
-from pipeline.erased import add_erased, erased_keys, forget_seen, matching, person_key
+from pipeline.erased import add_erased, current_store, erased_keys, forget_seen, matching, person_key, seen_stores
 from pipeline.exclusive import exclusive
-from pipeline.given import takes_captures
+from pipeline.given import linked, takes_captures
 from pipeline.params import PARAMS, load_profile, read_yaml
 from pipeline.registry import CHAMPION, MARK
 from pipeline.store import DATABASE
@@ -43,19 +44,27 @@ def erase(person: str, confirmed: bool) -> str:
         if not confirmed and not (sys.stdin.isatty() and input("Type yes to erase: ").strip().lower() == "yes"):
             raise Er2netError("Nothing was erased. Answer yes, or add CONFIRM=yes.")
         add_erased(keys)
+        for profile in profiles:
+            Family("stage", profile).stop()  # One that outlived its flow would write again.
         for traces in found:
             _remove(traces, keys)
         if mlflow.get_tracking_uri() == DEFAULT_TRACKING_URI:
             with closing(sqlite3.connect(DATABASE)) as database:
                 database.execute("VACUUM")  # Deleted rows would stay in the file's free pages.
             DATABASE.with_name(BACKUP).unlink(missing_ok=True)
+        if others := {store for traces in found for store in seen_stores(traces.profile)} - {current_store()}:
+            raise Er2netError(
+                f"{person!r} is erased here and in {current_store()}, but runs have also gone to "
+                f"{', '.join(sorted(others))}. Unless that is done or the store is gone, repeat this with "
+                "MLFLOW_TRACKING_URI set to each."
+            )
         for traces in found:
             forget_seen(traces.profile, keys)
     return f"{person!r} is erased here, and excluded from now on. What is left for you to remove is listed above."
 
 
 def _plan(traces: Traces) -> str:
-    versions = ", ".join(str(version.version) for version in traces.learners) or "none"
+    versions = ", ".join(f"{version.name}/{version.version}" for version in traces.learners) or "none"
     files = sum(len(paths) for _, paths in traces.artifacts)
     return "\n".join(
         [
@@ -63,16 +72,18 @@ def _plan(traces: Traces) -> str:
             *(f"  {path}" for path in traces.paths),
             f"  in MLflow: {files} pictures and tables and the error messages of its runs, and the person's lines "
             f"in {len(traces.lineages)} lineages",
-            f"Versions of {traces.registry.name} that learned from them, to be marked: {versions}",
+            f"Model versions that learned from them, to be marked: {versions}",
         ]
     )
 
 
 def _left_to_user(found: list[Traces]) -> str:
+    folders = {folder for traces in found if (folder := linked(traces.profile).get("captures"))}
     remotes = Config.from_cwd()["remote"]
     lines = [
         "For you to remove:",
         *(f"  {path}" for path in sorted({path for traces in found for path in traces.originals})),
+        *(f"  their pictures in {folder}, which cannot be read now" for folder in folders if not folder.is_dir()),
         "  their lines in captures.csv, if it has any",
         *(
             f"  what was pushed of these profiles to the DVC remote {name} ({each['url']})"

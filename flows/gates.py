@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from er2net.scoring.bootstrap import mean_interval
@@ -11,6 +12,7 @@ from pipeline.settings import GateSettings
 
 #: `undecided` leaves the challenger to be promoted by hand.
 Outcome = Literal["promoted", "refused", "undecided"]
+_MODELS = ("new", "old", "shipped")
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Decision:
 
 
 def judge(scores: pd.DataFrame, settings: GateSettings) -> Decision:
-    """`scores` is the `duel` of the models `new` and `old`. A score that is not a number fails its gate."""
+    """`scores` is the `duel` of `new`, `old` and `shipped`. A score that is not a number fails its gate."""
     glare = scores[scores.glare_area > 0] if len(scores) else scores
     if (people := glare.person.nunique() if len(glare) else 0) < settings.min_people:
         reason = (
@@ -63,16 +65,25 @@ def _slices(gains: pd.Series, glare: pd.DataFrame, settings: GateSettings) -> tu
 
 
 def _harm(scores: pd.DataFrame, settings: GateSettings) -> tuple[bool, str]:
-    new, old = (int((~(scores[f"{name}_clean"] >= settings.unharmed_db)).sum()) for name in ("new", "old"))
-    allowed = old + int(settings.harmed_margin * len(scores))
-    return new <= allowed, (
-        f"{new} of {len(scores)} glare-free photos fall below {settings.unharmed_db:g} dB against themselves "
-        f"(before: {old}), and {allowed} may"
+    """Both how many glare-free photos are harmed, and how badly."""
+    lost = {name: (settings.unharmed_db - scores[f"{name}_clean"].fillna(0)).clip(lower=0) for name in _MODELS}
+    count, depth = (
+        {name: float(measure(each)) for name, each in lost.items()} for measure in (np.count_nonzero, np.mean)
+    )
+    most = int(_allowed(count, settings.harmed_margin * len(scores)))
+    deepest = _allowed(depth, settings.harmed_margin * settings.unharmed_db)
+    return count["new"] <= most and depth["new"] <= deepest, (
+        f"{count['new']:.0f} of {len(scores)} glare-free photos fall below {settings.unharmed_db:g} dB against "
+        f"themselves ({most} may), with a mean shortfall of {depth['new']:.2f} dB ({deepest:.2f} is allowed)"
     )
 
 
 def _iris(scores: pd.DataFrame, settings: GateSettings) -> tuple[bool, str]:
-    new, old = scores.new_iris.mean(skipna=False), scores.old_iris.mean()
-    return bool(new <= old + settings.iris_margin), (
-        f"iris colour is off by ΔE {new:.2f} (before: {old:.2f}), and may be by {settings.iris_margin:g} more"
-    )
+    error = {name: float(scores[f"{name}_iris"].mean(skipna=False)) for name in _MODELS}
+    most = _allowed(error, settings.iris_margin)
+    return error["new"] <= most, f"iris colour is off by ΔE {error['new']:.2f} ({most:.2f} is allowed)"
+
+
+def _allowed(fault: dict[str, float], margin: float) -> float:
+    """The champion's plus the margin. Over many promotions, it stays within one margin of the shipped model's."""
+    return min(fault["old"] + margin, max(fault["old"], fault["shipped"] + margin))

@@ -67,11 +67,10 @@ class Inbox:
         """`captures.csv` cannot be left out while it is being written, as a picture can."""
         return any(len(each.files) == 2 for each in self.ready) and not any(each.is_listing for each in self.arriving)
 
-    def outside(self, keys: Collection[str]) -> set[str]:
-        """The pictures that a run on `keys` leaves out."""
+    def files(self, keys: Collection[str]) -> set[str]:
+        """What a run on `keys` reads. `captures.csv` is always read as it is now."""
         inside = set(keys)
-        others = (each for each in (*self.arriving, *self.ready) if each.key not in inside and not each.is_listing)
-        return {file for entry in others for file in entry.files}
+        return {file for entry in self.ready if entry.key in inside or entry.is_listing for file in entry.files}
 
     def __str__(self) -> str:
         return f"{self.new_pairs} new pairs, and {len(self.arriving)} still being copied or without a partner"

@@ -99,11 +99,20 @@ def _examine(
             check_model(registry.address(new))
         except Er2netError as error:
             return Decision("refused", [f"FAILED: the model does not load and agree with torch: {str(error)[:1000]}"])
-    rows = held_out(pack.table, learned, settings.min_people).index
-    decision = judge(duel(pack, rows, {"new": _load(registry, new), "old": _load(registry, old)}), settings)
+    models = {"new": _load(registry, new), "old": _load(registry, old), "shipped": _load(registry, None)}
+    unseen = held_out(pack.table, learned)
+    scores = duel(pack, unseen.index[unseen.split == "val"], models)
+    # Test scores stop being independent of a choice that was made on them, so those people are the last resort.
+    if (decision := judge(scores, settings)).outcome == "undecided":
+        decision = judge(
+            pd.concat([scores, duel(pack, unseen.index[unseen.split == "test"], models)], ignore_index=True), settings
+        )
     reasons = [*decision.reasons, "passed: the exported model loads and agrees with torch"]
     if unknown := int((~pack.table.person_known).sum()):
-        return Decision("undecided", [UNKNOWN_PEOPLE.format(count=unknown), *reasons])
+        outcome = decision.outcome
+        return Decision(
+            "undecided" if outcome == "promoted" else outcome, [UNKNOWN_PEOPLE.format(count=unknown), *reasons]
+        )
     return replace(decision, reasons=reasons)
 
 

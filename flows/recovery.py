@@ -2,13 +2,11 @@
 
 import json
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import psutil
-from prefect import get_client
 from prefect.client.schemas.filters import FlowFilter, FlowRunFilter, TaskRunFilter
 from prefect.runtime import flow_run
 from prefect.states import Crashed, State
@@ -18,6 +16,7 @@ from er2net.files import atomic
 from flows.ledger import Ledger
 from flows.processes import Family
 from pipeline.params import read_yaml
+from prefect import get_client
 
 FLOW_NAME = "er2net-retrain"
 _DVC_LOCK, _DVC_CLAIMS = Path("dvc.lock"), Path(".dvc/tmp/rwlock")
@@ -42,21 +41,22 @@ def recover(profile: str, ledger: Ledger) -> None:
 def dvc_is_running() -> bool:
     """Whether any DVC command, a bare `dvc repro` too, is making an output in this project."""
     try:
-        writers = json.loads(_DVC_CLAIMS.read_bytes()).get("write", {})
+        writers, written = json.loads(_DVC_CLAIMS.read_bytes()).get("write", {}), _DVC_CLAIMS.stat().st_mtime
     except (OSError, ValueError):
         return False
-    alive = {each.pid for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"]} if writers else set()
-    return any(claim["pid"] in alive for claim in writers.values())
+    for claim in writers.values():
+        with suppress(psutil.Error):  # After a restart, the number may be another process's.
+            if (process := psutil.Process(claim["pid"])).cmdline() and process.create_time() <= written:
+                return True
+    return False
 
 
-@contextmanager
-def dvc_lock_kept(profile: str) -> Iterator[None]:
-    """DVC rewrites its lock file in place, so a kill or a full disk can cut it short. Keep a copy meanwhile."""
+def keep_dvc_lock(profile: str) -> Path:
+    """DVC rewrites its lock file in place, so a kill or a full disk can cut it short. Returns a copy's path."""
     if _DVC_LOCK.is_file():
         with atomic(_copy(profile)) as temporary:
             shutil.copyfile(_DVC_LOCK, temporary)
-    yield
-    _copy(profile).unlink(missing_ok=True)
+    return _copy(profile)
 
 
 def _copy(profile: str) -> Path:
@@ -68,6 +68,7 @@ def _mend_dvc(profile: str) -> None:
         _DVC_CLAIMS.unlink(missing_ok=True)  # It too may be cut short.
     if _DVC_LOCK.is_file() and not _is_whole(_DVC_LOCK, _copy(profile)):
         _copy(profile).replace(_DVC_LOCK) if _copy(profile).is_file() else _DVC_LOCK.unlink()
+    _copy(profile).unlink(missing_ok=True)
 
 
 def _is_whole(path: Path, before: Path) -> bool:

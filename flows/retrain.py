@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from prefect import flow
 from prefect.states import Completed, State
 
 from flows.ledger import Ledger
 from flows.recovery import FLOW_NAME, dvc_is_running, recover
-from flows.tick import look
+from flows.tick import discreetly, look
 from pipeline.exclusive import Busy, exclusive
 from pipeline.given import link
 from pipeline.params import load_profile
+from prefect import flow
 
 
 @flow(name=FLOW_NAME, persist_result=False)
@@ -24,7 +24,8 @@ def retrain(profile: str, folders: dict[str, Path], now: bool = False) -> State:
             if dvc_is_running():
                 raise Busy("Another DVC command is running in the project")
             link(profile, folders)
-            inbox, idle = look(params, ledger, folders["captures"], now)
+            with discreetly(profile, "reading the captures folder"):
+                inbox, idle = look(params, ledger, folders["captures"], now)
             if idle:
                 return Completed(name="Idle", message=idle)
 

@@ -38,29 +38,31 @@ def prefect_server(port: int) -> Iterator[Callable[[], None]]:
         _wait(address, None, seconds=5)
         yield lambda: None
         return
-    try:
-        lock = FileLock(HOME / "server.lock").acquire(timeout=0)
-    except Timeout:
-        time.sleep(1)  # Its owner may only now be writing the port.
-        _wait(_point_at(int(_PORT.read_text())), None, START_SECONDS)
-        yield lambda: None
-        return
-    with lock:
-        _FAMILY.stop()  # One whose owner was killed.
-        port = _claim(port)
-        _PORT.write_text(str(port))
-        try:
+    lock, process = FileLock(HOME / "server.lock"), None
+
+    def revive() -> None:
+        """A server that another command started is taken over when that command ends."""
+        nonlocal process, port
+        if not lock.is_locked:
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                if _API not in os.environ:
+                    time.sleep(1)  # Its owner may only now be writing the port.
+                    _wait(_point_at(port := int(_PORT.read_text())), None, START_SECONDS)
+                return
+            _FAMILY.stop()  # One whose owner was killed.
+        if not process or process.poll() is not None:
+            _PORT.write_text(str(port := _claim(port)))
             process = _start(port)
 
-            def revive() -> None:
-                nonlocal process
-                if process.poll() is not None:
-                    print("The Prefect server stopped. Starting it again.", flush=True)
-                    process = _start(port)
-
-            yield revive
-        finally:
+    try:
+        revive()
+        yield revive
+    finally:
+        if lock.is_locked:
             _FAMILY.stop()
+            lock.release()
 
 
 def _claim(port: int) -> int:

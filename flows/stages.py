@@ -8,16 +8,16 @@ from dataclasses import dataclass
 
 import mlflow
 from mlflow.entities import Run
-from prefect import task
 from prefect.artifacts import create_link_artifact
 from prefect.cache_policies import NO_CACHE
 
 from er2net.errors import Er2netError, RefusedCaptures
 from flows.processes import Family
-from flows.recovery import dvc_lock_kept
+from flows.recovery import keep_dvc_lock
 from flows.tick import error_file
 from pipeline.exclusive import OWNER
 from pipeline.tracking import own_stage_run
+from prefect import task
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,20 @@ def dvc(profile: str, *command: str) -> str:
     family, tail = Family("stage", profile), deque[str](maxlen=8)
     environment = {OWNER: str(os.getpid()), "STUDY": "", "PYTHONUNBUFFERED": "1"}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with dvc_lock_kept(profile):
-        process = family.start("-m", "pipeline.repro", profile, "--dvc", *command, env=environment, **pipes)
-        assert process.stdout
-        try:
-            for line in process.stdout:
-                tail.append(line)
-                print(line, end="", file=sys.stderr, flush=True)
-            process.wait()
-        finally:
-            family.stop()
-    return ("".join(tail).strip() or f"exit status {process.returncode}") if process.returncode else ""
+    copy = keep_dvc_lock(profile)
+    process = family.start("-m", "pipeline.repro", profile, "--dvc", *command, env=environment, **pipes)
+    assert process.stdout
+    try:
+        for line in process.stdout:
+            tail.append(line)
+            print(line, end="", file=sys.stderr, flush=True)
+        process.wait()
+    finally:
+        family.stop()
+    if process.returncode:
+        return "".join(tail).strip() or f"exit status {process.returncode}"
+    copy.unlink(missing_ok=True)
+    return ""
 
 
 def _link(run: Run) -> str:

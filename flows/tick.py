@@ -1,6 +1,8 @@
 """Whether a tick has work. This is all that an idle one runs, so it imports neither MLflow nor pandas."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from er2net.errors import Er2netError
@@ -20,6 +22,16 @@ def retrain_settings(profile: str, params: Profile) -> RetrainSettings:
 def error_file(profile: str) -> Path:
     """The cause of the last failure. It may name people, so it lies where erasure reaches it."""
     return Path("work", profile, "last-error.txt")
+
+
+@contextmanager
+def discreetly(profile: str, step: str) -> Iterator[None]:
+    """Prefect stores the errors that it sees, and erasure cannot reach them there."""
+    try:
+        yield
+    except Exception as error:
+        error_file(profile).write_text(f"{step}: {error}\n")
+        raise Er2netError(f"{step} failed ({type(error).__name__})") from None
 
 
 def hold_key(params: Profile, keys: list[str]) -> str:

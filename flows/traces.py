@@ -1,6 +1,7 @@
 """Finding everything that one profile holds of a person. Nothing is changed here."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -36,9 +37,9 @@ class Traces:
 def keys_of(person: str, profile: str, params: Profile) -> set[str]:
     """The person's key and the hashes of their files, as far as this profile knows them. Empty if it does not."""
     key, registry = person_key(person), Registry.open(params.register.name)
-    tables = [_in_folder(person, profile, params)]
-    for name in (lineage.CAPTURES, lineage.LEARNED):
-        tables += [lineage.read_pairs(registry.client, version, name) for version in registry.versions()]
+    names, versions = (lineage.CAPTURES, lineage.LEARNED), _versions(registry, profile)
+    stored = (lineage.read_pairs(registry.client, version, name) for version in versions for name in names)
+    tables = chain([_in_folder(person, profile, params)], stored)
     keys = {digest for table in tables if len(table) for digest in file_hashes(table[matching(table, {key})])}
     keys |= set(seen_files(profile).get(key, []))
     return keys and keys | {key}
@@ -47,7 +48,7 @@ def keys_of(person: str, profile: str, params: Profile) -> set[str]:
 def find_traces(person: str, keys: set[str], profile: str, params: Profile) -> Traces | None:
     """None if the profile has neither the name nor, under another name, one of the files."""
     registry, work = Registry.open(params.register.name), Path("work", profile)
-    client, versions = registry.client, registry.versions()
+    client, versions = registry.client, _versions(registry, profile)
     learners = [each for each in versions if matching(lineage.read_pairs(client, each, lineage.LEARNED), keys).any()]
     seen = any(key in keys or keys.intersection(files) for key, files in seen_files(profile).items())
     if not (seen or learners or keys_of(person, profile, params)):
@@ -67,6 +68,12 @@ def find_traces(person: str, keys: set[str], profile: str, params: Profile) -> T
         [run for run, paths in stored.items() if lineage.FOLDER in paths],
         learners,
     )
+
+
+def _versions(registry: Registry, profile: str) -> list[ModelVersion]:
+    """Also those under a name that the profile had before."""
+    made = registry.client.search_model_versions(f"tags.profile = '{profile}'")
+    return [*registry.versions(), *(version for version in made if version.name != registry.name)]
 
 
 def _in_folder(person: str, profile: str, params: Profile) -> pd.DataFrame:

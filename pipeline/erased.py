@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -10,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from er2net.captures.layout import fold
+from er2net.model_address import DEFAULT_TRACKING_URI
 from pipeline.records import ERASED, RECORDS, read_record, write_record
 
 HASHES = ["input_sha256", "target_sha256"]
@@ -49,17 +51,28 @@ def seen_files(profile: str) -> dict[str, list[str]]:
     return read_record(_seen(profile)).get("people", {})
 
 
+def seen_stores(profile: str) -> list[str]:
+    """The MLflow stores that have had the profile's runs."""
+    return read_record(_seen(profile)).get("stores", [])
+
+
+def current_store() -> str:
+    """Without any password."""
+    return re.sub(r"//[^/]*@", "//", os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_TRACKING_URI).rstrip("/")
+
+
 def note_seen(profile: str, pairs: pd.DataFrame) -> None:
     """So that a person can still be erased after their originals have gone."""
     people = {key: set(files) for key, files in seen_files(profile).items()}
     for name, *hashes in pairs[["person", *HASHES]].to_numpy():
         people.setdefault(person_key(name), set()).update(_real(hashes))
-    write_record(_seen(profile), {"people": {key: sorted(files) for key, files in people.items()}})
+    stores = sorted({*seen_stores(profile), current_store()})
+    write_record(_seen(profile), {"people": {key: sorted(files) for key, files in people.items()}, "stores": stores})
 
 
 def forget_seen(profile: str, keys: set[str]) -> None:
     people = {key: sorted(set(files) - keys) for key, files in seen_files(profile).items() if key not in keys}
-    write_record(_seen(profile), {"people": people})
+    write_record(_seen(profile), {"people": people, "stores": seen_stores(profile)})
 
 
 def _seen(profile: str) -> Path:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -41,10 +42,23 @@ def link(profile: str, folders: dict[str, Path]) -> None:
     """Make `folders` the profile's only ones."""
     for kind in KINDS:
         if kind in folders:
+            _keep_from_git(folders[kind].resolve())
             with atomic(_home(profile) / kind) as temporary:
                 temporary.symlink_to(folders[kind].resolve(), target_is_directory=True)
         else:
             (_home(profile) / kind).unlink(missing_ok=True)
+
+
+def _keep_from_git(folder: Path) -> None:
+    """A folder inside the checkout is added to this clone's own ignore list."""
+    if not (folder.is_relative_to(root := Path.cwd()) and Path(".git").is_dir()):
+        return
+    pattern = "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", folder.relative_to(root).as_posix()) + "/"
+    (excluded := Path(".git/info/exclude")).parent.mkdir(exist_ok=True)
+    with excluded.open("a+") as file:
+        file.seek(0)
+        if pattern not in file.read().splitlines():
+            file.write(f"\n{pattern}\n")
 
 
 def listings(profile: str) -> dict[str, Path]:
@@ -53,8 +67,8 @@ def listings(profile: str) -> dict[str, Path]:
     return {name: _home(profile) / f"{name}.jsonl" for name, members in LISTINGS.items() if kinds & set(members)}
 
 
-def write_listings(profile: str, held_back: Container[str] = ()) -> None:
-    """Record each file's size and times under a hash of its name, but for the captures in `held_back`."""
+def write_listings(profile: str, only: Container[str] | None = None) -> None:
+    """Record each file's size and times under a hash of its name. `only` limits the captures."""
     folders, paths = linked(profile), listings(profile)
     for name, members in LISTINGS.items():
         if name not in paths:
@@ -63,7 +77,7 @@ def write_listings(profile: str, held_back: Container[str] = ()) -> None:
         with atomic(paths[name]) as temporary, temporary.open("w") as listing:
             for kind in filter(folders.__contains__, members):
                 for file in visible_files(folders[kind]):
-                    if kind != "captures" or str(file) not in held_back:
+                    if kind != "captures" or only is None or str(file) in only:
                         print(json.dumps([kind, name_key(str(file)), *signature(folders[kind] / file)]), file=listing)
             if name == "captures" and ERASED.is_file():
                 print(json.dumps(["erased", sha256(ERASED)]), file=listing)

@@ -8,8 +8,8 @@ from pipeline.params import Profile
 from pipeline.preflight import check_weights
 
 
-def prepare(profile: str, params: Profile, folders: dict[str, Path], held_back: Container[str] = ()) -> None:
-    """`held_back` names files of the captures that this run leaves out."""
+def prepare(profile: str, params: Profile, folders: dict[str, Path], only: Container[str] | None = None) -> None:
+    """`only` limits the run to these files of the captures."""
     if params.train.start_from == FROM_CHAMPION and (start := start_weights(profile, params)):
         from pipeline.registry import Registry  # Importing MLflow takes seconds.
         from pipeline.start import fetch_start
@@ -17,4 +17,4 @@ def prepare(profile: str, params: Profile, folders: dict[str, Path], held_back: 
         fetch_start(Registry.open(params.register.name), start)
     check_weights(profile, params)
     link(profile, folders)
-    write_listings(profile, held_back)
+    write_listings(profile, only)

@@ -70,7 +70,7 @@ class Registry:
         self._set_history(history[: max(places, default=0)])
 
     def tag(self, version: ModelVersion, key: str, value: str) -> None:
-        self.client.set_model_version_tag(self.name, version.version, key, value)
+        self.client.set_model_version_tag(version.name, version.version, key, value)
 
     def tags(self) -> dict[str, str]:
         return model.tags if (model := self._model()) else {}

@@ -1,7 +1,10 @@
 """When a tick trains, what the gates let through, and whom erasure reaches."""
 
+import json
 import os
+import subprocess
 import time
+import traceback
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,9 +21,10 @@ from flows.duel import held_out, iris_error
 from flows.gates import judge
 from flows.inbox import Inbox
 from flows.ledger import Batch, Ledger
-from flows.recovery import _mend_dvc, dvc_lock_kept
-from flows.tick import hold_key, look
+from flows.recovery import _mend_dvc, dvc_is_running, keep_dvc_lock
+from flows.tick import discreetly, error_file, hold_key, look
 from pipeline.erased import add_erased, erased_keys, file_hashes, matching, person_key
+from pipeline.given import link
 from pipeline.params import load_profile
 from pipeline.registry import CHAMPION, MARK, Registry
 
@@ -68,7 +72,7 @@ def test_files_being_copied_and_lone_files_are_left_out(folder):
     time.sleep(1.1)
     drop(folder, "fresh")
     inbox = Inbox.read(folder, rules(settle_seconds=1).retrain, [])
-    assert inbox.outside(inbox.keys) == {"input/lone.jpg", "input/fresh.jpg", "target/fresh.jpg"}
+    assert inbox.files(inbox.keys) == {"input/a.jpg", "target/a.jpg", "input/b.jpg", "target/b.jpg"}
     (folder / "Captures.CSV").write_text("file,per")
     assert is_idle(rules(settle_seconds=1), Ledger("captures"), folder)
 
@@ -100,21 +104,46 @@ def test_the_ledger_comes_back_whole_and_refuses_another_format(folder):
         Ledger.load("captures")
 
 
-@pytest.mark.parametrize("share", [0, 0.01, 0.3, 0.7, 0.97])
+@pytest.mark.parametrize("share", [0, 0.01, 0.3, 0.7, 0.9])
 def test_a_lock_file_that_was_cut_short_is_put_back(folder, share):
-    whole = (ROOT / "dvc.lock").read_bytes()
+    entry = "    cmd: run\n    outs:\n    - path: out\n      hash: md5\n      md5: abc\n"
+    whole = ("schema: '2.0'\nstages:\n" + "".join(f"  stage{number}:\n{entry}" for number in range(9))).encode()
     Path("dvc.lock").write_bytes(whole)
-    with pytest.raises(KeyboardInterrupt), dvc_lock_kept("captures"):
-        Path("dvc.lock").write_bytes(whole[: int(share * len(whole))])
-        raise KeyboardInterrupt
+    keep_dvc_lock("captures")
+    Path("dvc.lock").write_bytes(whole[: int(share * len(whole))])
     _mend_dvc("captures")
     assert Path("dvc.lock").read_bytes() == whole
+
+
+def test_a_claim_from_before_a_restart_blocks_nothing(folder):
+    (claims := Path(".dvc/tmp/rwlock")).parent.mkdir(parents=True)
+    claims.write_text(json.dumps({"write": {"out": {"pid": os.getpid(), "cmd": "dvc repro"}}}))
+    assert dvc_is_running()
+    os.utime(claims, (1, 1))
+    assert not dvc_is_running()
+
+
+def test_the_text_of_an_error_stays_out_of_prefect(folder):
+    Path("work/captures").mkdir(parents=True)
+    with pytest.raises(Er2netError) as raised, discreetly("captures", "promotion"):
+        Path(folder.name, "input", "ann" + "a.jpg").read_bytes()
+    assert "anna" not in "".join(traceback.format_exception(raised.value))
+    assert "anna" in error_file("captures").read_text()
+
+
+def test_captures_inside_the_project_are_kept_from_git(folder):
+    drop(folder, "a")
+    subprocess.run(["git", "init", "-q"], check=True)
+    Path(".gitignore").write_text("work\n")
+    link("captures", {"captures": folder.rename("my [new] pairs*")})
+    assert subprocess.check_output(["git", "status", "--porcelain"], text=True) == "?? .gitignore\n"
 
 
 def scores(people=10, pairs=6, gain=1.0, **columns):
     rng, count = np.random.default_rng(0), people * pairs
     table = {"person": np.repeat(np.arange(people), pairs), "split": "val", "light": np.resize(["ring", "sun"], count)}
     table |= {"glare_area": 0.1, "skin_lightness": 60, "old_psnr": 30, "new_psnr": 30 + rng.normal(gain, 0.1, count)}
+    table |= {"shipped_clean": 100, "shipped_iris": 2}
     return pd.DataFrame(table | {"old_clean": 100, "new_clean": 100, "old_iris": 2, "new_iris": 2} | columns)
 
 
@@ -129,6 +158,9 @@ def scores(people=10, pairs=6, gain=1.0, **columns):
         (scores(new_psnr=np.repeat([60] + [29.9] * 9, 6)), "refused", "interval"),  # One person carries the mean.
         (scores(new_psnr=np.resize([35, 29.5], 60)), "refused", "light 'sun'"),
         (scores(new_clean=[44] + [100] * 59), "refused", "glare-free"),
+        (scores(new_clean=np.resize([12, 100], 60), old_clean=np.resize([44, 100], 60)), "refused", "glare-free"),
+        (scores(new_iris=2.8, old_iris=2.4), "refused", "iris"),  # Within the margin of the champion only.
+        (scores(new_iris=2.9, old_iris=3), "promoted", "passed"),
         (scores(new_iris=2.6), "refused", "iris"),
         (scores(new_psnr=[np.nan] + [35] * 59), "refused", "interval"),
     ],
@@ -165,8 +197,7 @@ def pairs(*rows):
 def test_nobody_that_a_model_saw_is_held_out_even_under_another_name():
     table = pairs(("Ann", "val", "a"), ("bo", "val", "b"), ("bo", "val", "c"), ("cy", "val", "d"), ("di", "test", "e"))
     learned = pairs(("ann", "train", "f"), ("unknown-1", "train", "b"))
-    assert held_out(table, learned, 1).person.tolist() == ["cy"]
-    assert held_out(table, learned, 2).person.tolist() == ["cy", "di"]
+    assert held_out(table, learned).person.tolist() == ["cy", "di"]
 
 
 def test_erasure_follows_names_and_content_and_stores_neither_in_the_clear(folder):
