@@ -10,7 +10,6 @@ import pandas as pd
 from mlflow.entities import Run
 
 from er2net.files import sha256
-from pipeline.deps import is_code
 from pipeline.page_parts.work import Work, hashes
 
 #: These may run after the page, so their entries would be of the run before.
@@ -18,7 +17,7 @@ _LATER = ("page", "register")
 
 
 def lineage(work: Work) -> dict[str, Any]:
-    own, stages, params, read = mlflow.active_run(), [], {}, {}
+    own, stages, params, read = mlflow.active_run(), [], dict[str, Any](), dict[str, str]()
     made = {path for entry in work.locked.values() for path in hashes(entry, "outs")}
     for name, entry in work.locked.items():
         outs = hashes(entry, "outs")
@@ -51,9 +50,7 @@ def private(value: str) -> str:
 
 
 def _is_data(path: str) -> bool:
-    return path.startswith("er2net/weights") or not (
-        is_code(path) or path.startswith("pipeline/") or "/given/study/" in path
-    )
+    return not re.match(r"er2net/(?!weights\b)|pipeline/|work/[^/]+/given/study/", path)
 
 
 def _flat(params: dict[str, Any], profile: str) -> dict[str, Any]:
