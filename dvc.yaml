@@ -536,7 +536,6 @@ stages:
         - er2net/view.py
         - er2net/weights_file.py
         - er2net/weights_header.py
-        - pipeline/deps.py
         - pipeline/given.py
         - pipeline/graph.py
         - pipeline/page.py
