@@ -44,7 +44,7 @@ def read_pairs(client: MlflowClient, version: ModelVersion | None, name: str) ->
     """Empty for the shipped model, which learned from no capture."""
     if not version or "shipped" in version.tags:
         return pd.DataFrame(columns=_COLUMNS)
-    return read_run_pairs(client, version.run_id, name)
+    return read_run_pairs(client, str(version.run_id), name)
 
 
 def read_run_pairs(client: MlflowClient, run: str, name: str) -> pd.DataFrame:
