@@ -139,20 +139,12 @@ open: &open
     training: {unit: steps, batch_size: 6, optimizer: muon, fresh_share: 1.0, start_scale: 0.5} # of every row
     scoring: &scoring {split: test, pairs: null, lpips_pairs: 24, lpips_on: strip} # or whole
     # The comparison. Its lengths take the same time; `python -m pipeline.study_lengths` works them out.
-    rates: &rates {learning_rates: [0.002, 0.006], probe_share: 0.1}
-    # Short tries favour the higher rate, at which the networks without normalisation stall for half of a full run.
-    settled_rates: {er2net: 0.002, er2net_narrow: 0.002, specularitynet: 0.002, ibcln: 0.002}
+    learning_rates: [0.002, 0.006] # each row trains in full at both, and keeps the better on validation
+    settled_rates: # the winners on this data, which halve a rerun; {} tries both again
+      {watanabe: 0.002, zhang: 0.002, ibcln: 0.002, specularitynet: 0.002, sgr2n: 0.002, exgans: 0.002, diffusion: 0.002,
+      nafnet: 0.002, er2net: 0.002}
     own: # ER²Net, with its two pretrainings as shares of its length, and changes to `network` and `losses`
-      er2net: &own {length: 870, eyeflow_share: 0.1, inpaint_share: 0.01, changes: {}}
-      er2net_narrow:
-        <<: *own
-        length: 1400
-        changes:
-          network:
-            widths: [16, 32, 48, 64]
-            detection: {widths: [8, 8, 16]}
-            elimination: {widths: [16, 32, 48]}
-            inpainting: {widths: [8, 8, 16]}
+      er2net: {length: 870, eyeflow_share: 0.1, inpaint_share: 0.01, changes: {}}
     # Each is er2net/rivals/<name>.py, which says what its blocks count. `robust` is ER²Net's own pixel loss. It stands
     # in for the perceptual and adversarial terms, which cost more time than so short a run can spare.
     rivals:
@@ -178,10 +170,9 @@ open: &open
       exgans: reduced, with no adversarial loss; its exemplar is the mirrored input, and its holes are not blanked
       diffusion: reduced; it predicts the change to the input, not the noise
       nafnet: reduced
-      er2net_narrow: half as wide; added after rivals had won on validation, so it is a second try that they did not get
     # Ablations, seeds and sweeps are changes to `full`, and all take its number of steps.
-    full: {length: 200, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
-    full_rates: {learning_rates: [0.002], probe_share: 0}
+    full: {length: 160, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
+    full_rate: 0.002
     ablations:
       no_detection: {network: {detection: null}}
       only_elimination: {network: {detection: null, inpainting: null}}
@@ -235,7 +226,7 @@ demo: &demo
   evaluate: {<<: *evaluate, lpips_pairs: 12}
   register: {name: er2net-demo}
   retrain: null
-  study: *study
+  study: {<<: *study, settled_rates: {}}
 
 # Your own pairs, with fresh glare rendered on their clean targets.
 captures: &captures
@@ -279,7 +270,10 @@ captures: &captures
       unharmed_db: 45 # a glare-free photo is harmed if its eye strip falls below this against itself
       harmed_margin: 0.005 # the share of them that may be harmed, beyond the champion's share
       iris_margin: 0.5 # how much further from the true iris colour than the champion, in CIE76 ΔE
-  study: {<<: *study, training: {unit: steps, batch_size: 6, optimizer: muon, fresh_share: 0.5, start_scale: 0.5}}
+  study:
+    <<: *study
+    training: {unit: steps, batch_size: 6, optimizer: muon, fresh_share: 0.5, start_scale: 0.5}
+    settled_rates: {}
 
 # The printed recipe, on ReyeR or any captures in its layout.
 paper: &paper
@@ -352,7 +346,7 @@ paper: &paper
     training: {unit: epochs, batch_size: 4, optimizer: adam, fresh_share: 0.0, start_scale: 1.0}
     scoring: {<<: *scoring, lpips_pairs: null, lpips_on: whole}
     # Equal epochs, as printed. `python -m pipeline.study_lengths` gives lengths of equal time on your machine.
-    rates: {<<: *rates, learning_rates: [0.0001, 0.0003]} # ours
+    learning_rates: [0.0001, 0.0003] # ours
     settled_rates: {}
     own: {er2net: &printed_run {length: 80, eyeflow_share: 0.5, inpaint_share: 0.01, changes: {}}}
     rivals: # the sizes and loss weights of their sources
@@ -374,7 +368,7 @@ paper: &paper
       sgr2n: a ResNet-34 with no pretraining; its labels are drawn from the eye points
       exgans: after a third party's code; its exemplar is the mirrored input
     full: *printed_run
-    full_rates: {learning_rates: [0.0001], probe_share: 0}
+    full_rate: 0.0001
     unet_width: 32
     sweeps:
       <<: *sweeps

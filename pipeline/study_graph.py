@@ -121,13 +121,14 @@ class Study:
 
     def _fit_params(self, row: str) -> list[str]:
         study, shared = self.params.study, ["study.training", "render"]
-        shared += [f"study.settled_rates.{row}"] if row in study.settled_rates else []
+        rates = "study.learning_rates" if row in (*study.rivals, *study.own) else "study.full_rate"
+        shared.append(f"study.settled_rates.{row}" if row in study.settled_rates else rates)
         if row in study.rivals:
             if not _imported(f"er2net.rivals.{row}"):
                 raise Er2netError(f"{PARAMS}: study.rivals.{row} needs the file er2net/rivals/{row}.py")
-            return [*shared, "study.rates", f"study.rivals.{row}", "train.losses.vgg"]
+            return [*shared, f"study.rivals.{row}", "train.losses.vgg"]
         self.variant(row)
-        own = [f"study.own.{row}", "study.rates"] if row in study.own else ["study.full", "study.full_rates"]
+        own = [f"study.own.{row}"] if row in study.own else ["study.full"]
         own += [f"study.ablations.{row}"] if row in study.ablations else []
         return [*shared, "network", "train.losses", *own, *(["study.unet_width"] if row == "unet_mask" else [])]
 

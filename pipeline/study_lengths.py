@@ -26,11 +26,11 @@ def main() -> None:
     arguments = parser.parse_args()
     params, work = load_profile(arguments.profile), Path("work", arguments.profile)
     study = params.study
-    lengths = {name: entry.length for name, entry in (*study.rivals.items(), *study.own.items())}
+    lengths = {name: (study.rivals.get(name) or study.own[name]).length for name in (*study.rivals, *study.own)}
     if not set(arguments.rows) <= set(lengths) or not (arguments.steps > 0 and 0 < arguments.seconds < 1e9):
         parser.error(f"seconds and steps must be above 0, and the rows are {', '.join(lengths)}")
     data = study_data(Pack(work / "color_correct"), Library(work / "portraits"), params.render, study.training)
-    rate = study.rates.learning_rates[0]
+    rate = study.learning_rates[0]
     for row in arguments.rows or lengths:
         start = starter(params, row, data)
         share = arguments.steps / start(1, rate).task.schedule.steps(data.examples)

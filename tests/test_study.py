@@ -39,7 +39,6 @@ SMALL = {
     "study.training.batch_size": 2,
     "study.training.start_scale": 1,
     "study.scoring.lpips_pairs": 0,
-    "study.rates.probe_share": 0.5,
     "study.own.er2net_narrow": {"length": 2, "eyeflow_share": 0, "inpaint_share": 0, "changes": {"seed": 5}},
     "study.settled_rates": {"er2net_narrow": 0.001},
     "study.unet_width": 4,
@@ -118,9 +117,9 @@ def test_the_comparison_holds_every_method_with_its_costs(project):
 def test_the_better_rate_on_validation_is_used(project):
     for row in (*RIVALS, "er2net"):
         facts = read_facts(project.root / "work/demo", row)
-        probes = {float(name.rpartition("_")[2]): gain for name, gain in facts.items() if name.startswith("probe")}
-        assert len(probes) == 2
-        assert probes[facts["learning_rate"]] == max(probes.values())
+        gains = {float(name.rpartition("_")[2]): gain for name, gain in facts.items() if "_at_" in name}
+        assert len(gains) == 2
+        assert gains[facts["learning_rate"]] == max(gains.values())
     assert read_facts(project.root / "work/demo", "er2net_narrow")["learning_rate"] == 0.001
     assert not list((project.root / "work/demo/checkpoints").rglob("*.pt"))
 

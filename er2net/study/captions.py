@@ -17,9 +17,8 @@ if its interval holds 0, or if it is within that range."""
 _CAPTIONS = {
     "comparison": """**These are re-implementations at a small budget, on {glare} glare**: they do not show what the
 published models reach. The `equal time` rows share their data and loop ({shared}), and each takes the better on
-validation of the learning rates {rates}, tried for {probe_share:.0%} of its steps.{settled} {budget}
-That counts ER²Net's pretraining.
- The `long-trained` rows are the shipped model and are not in the contest: `shipped_clean` adds the mirrored
+validation of two full runs, at the learning rates {rates}.{settled} {budget} That counts ER²Net's pretraining.
+The `long-trained` rows are the shipped model and are not in the contest: `shipped_clean` adds the mirrored
 pass, the second pass and the gating of `er2net clean`. {scores} Each row is one seed, so the intervals leave out the
 spread between seeds, which `ablation` gives. Latency is the median CPU time of one pass in PyTorch on one thread, with
 the networks taking turns.""",
@@ -43,15 +42,14 @@ def caption(name: str, study: StudySettings, view: View, facts: pd.DataFrame, pa
     glare, seconds = " and ".join(sorted(set(with_glare.origin))), facts.train_seconds.dropna()
     lpips_on = "eye strip" if scoring.lpips_on == "strip" else "whole picture"
     lpips_pairs = with_glare.dropna(subset="lpips").row.nunique()
-    settled = ", ".join(f"`{row}`" for row in facts.index if row in study.settled_rates)
+    settled = facts.index.isin(study.settled_rates).any()
     return _CAPTIONS[name].format(
         glare=glare,
         shared=f"{training.batch_size} samples a step, {training.optimizer.title()}, {view.width}x{view.height} pixels",
         budget=f"Training took {seconds.min():.0f} to {seconds.max():.0f} CPU seconds a row." if len(seconds) else "",
         scores=_SCORES.format(split=scoring.split, glare=glare, lpips_on=lpips_on, lpips_pairs=lpips_pairs),
-        rates=" and ".join(f"{rate:g}" for rate in study.rates.learning_rates),
-        settled=f" The rates of {settled} were settled apart, as `docs/comparison.md` says." if settled else "",
-        probe_share=study.rates.probe_share,
+        rates=" and ".join(f"{rate:g}" for rate in study.learning_rates),
+        settled=" `study.settled_rates` holds that choice, and `docs/comparison.md` the runs." if settled else "",
         steps=facts.steps.get("full"),
         seeds=1 + len(study.seeds),
     )

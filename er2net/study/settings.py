@@ -29,18 +29,6 @@ class SharedTraining(Section):
 
 
 @dataclass(frozen=True)
-class Rates(Section):
-    #: With more than one, each is tried for `probe_share` of the length, and the best on validation is used.
-    learning_rates: list[float]
-    probe_share: float
-
-    def __post_init__(self) -> None:
-        self.require("probe_share", low=0, high=1)
-        if min(self.learning_rates, default=0) <= 0:
-            raise Er2netError("learning_rates needs at least one value, all above 0")
-
-
-@dataclass(frozen=True)
 class OwnTraining(Section):
     """ER²Net's joint training, and its two pretrainings as shares of that length."""
 
@@ -72,9 +60,9 @@ class StudyScoring(Section):
 class StudySettings(Section):
     training: SharedTraining
     scoring: StudyScoring
-    #: The comparison.
-    rates: Rates
-    #: Rows whose learning rate is already settled, so that none is tried.
+    #: Each row of the comparison trains in full at each of these, and keeps the best on validation.
+    learning_rates: list[float]
+    #: Rows whose best rate is known, and that train at it alone.
     settled_rates: dict[str, float]
     #: ER²Net's own rows. The others are compared with the one named `er2net`.
     own: dict[str, OwnTraining]
@@ -85,7 +73,7 @@ class StudySettings(Section):
     notes: dict[str, str]
     #: The model that ablations, seeds and sweeps change.
     full: OwnTraining
-    full_rates: Rates
+    full_rate: float
     ablations: dict[str, dict[str, Any]]
     seeds: list[int]
     unet_width: int
@@ -99,7 +87,7 @@ class StudySettings(Section):
                 raise Er2netError(f"name the row {name!r} with lower-case letters, digits and '_'")
         if "er2net" not in self.own:
             raise Er2netError("own needs the row er2net")
-        if min(self.settled_rates.values(), default=1) <= 0:
-            raise Er2netError("settled_rates must be above 0")
+        if min(self.full_rate, min(self.learning_rates, default=0), *self.settled_rates.values()) <= 0:
+            raise Er2netError("learning_rates needs a value, and every rate must be above 0")
         if unlisted := [name for name in self.swept if name not in self.sweeps]:
             raise Er2netError(f"swept names {unlisted[0]}, which has no values under sweeps")
