@@ -144,7 +144,9 @@ stages:
         - er2net/errors.py
         - er2net/eyes.py
         - er2net/files.py
+        - er2net/model_address.py
         - er2net/section.py
+        - er2net/store_move.py
         - er2net/view.py
         - pipeline/erased.py
         - pipeline/expectations.py
@@ -454,11 +456,16 @@ stages:
         - er2net/captures/colour.py
         - er2net/captures/photos.py
         - er2net/correction.py
+        - er2net/data/library_writer.py
         - er2net/data/pack.py
+        - er2net/data/portraits.py
+        - er2net/data/sources.py
+        - er2net/data/splits.py
         - er2net/data/tables.py
         - er2net/errors.py
         - er2net/eyes.py
         - er2net/files.py
+        - er2net/render
         - er2net/runtime.py
         - er2net/scoring/bootstrap.py
         - er2net/scoring/cases.py
@@ -468,7 +475,9 @@ stages:
         - er2net/support.py
         - er2net/upsample.py
         - er2net/view.py
+        - pipeline/published.py
         - pipeline/report.py
+        - pipeline/shown.py
         - pipeline/stage.py
         - pipeline/tables.py
       outs:
@@ -541,9 +550,11 @@ stages:
         - pipeline/page.py
         - pipeline/page_parts
         - pipeline/params.py
+        - pipeline/published.py
         - pipeline/records.py
         - pipeline/report.py
         - pipeline/settings.py
+        - pipeline/shown.py
         - pipeline/stage.py
         - pipeline/tables.py
       outs:

@@ -162,14 +162,17 @@ open: &open
       nafnet: {<<: *rival, length: 1240, width: 24, blocks: [1, 1, 2, 1], losses: {psnr: 1}}
     outputs: {} # other tools' results, such as {retoucher: data/retouched}
     notes:
-      watanabe: a stand-in, since neither its paper nor its code was found
+      watanabe: a stand-in, since neither its paper nor its code was found; it has ER²Net's pixel loss
       zhang: reduced, with other losses; its VGG-16 block is pretrained, and neither that time nor its size is counted
       ibcln: reduced to two rounds, with other losses
       specularitynet: reduced, with other losses
       sgr2n: reduced, with other losses and no pretrained backbone; its labels are drawn from the eye points
-      exgans: reduced, with no adversarial loss; its exemplar is the mirrored input, and its holes are not blanked
-      diffusion: reduced; it predicts the change to the input, not the noise
-      nafnet: reduced
+      exgans: reduced, with other losses; its exemplar is the mirrored input, and its holes are not blanked
+      diffusion: reduced, with another loss; it predicts the change to the input, not the noise
+      nafnet: reduced; its block scales start at 1, and its loss ends at 40 dB
+      only_elimination: no detection either
+      only_inpainting: no detection either
+      adversarial: in place of the symmetry loss
     # Ablations, seeds and sweeps are changes to `full`, and all take its number of steps.
     full: {length: 160, eyeflow_share: 0.3, inpaint_share: 0.02, changes: {losses: {eye_start: 0.5}}}
     full_rate: 0.002
@@ -365,6 +368,11 @@ paper: &paper
       nafnet: {<<: *source, width: 32, blocks: [1, 1, 1, 28, 1, 1], residual: true, losses: {psnr: 1}}
     notes:
       watanabe: a stand-in, since neither its paper nor its code was found
+      zhang: with torchvision's VGG
+      ibcln: with a blend weight of 1
+      specularitynet: the model of its code, smaller than printed
+      diffusion: with no mask, and no moving average of its weights
+      nafnet: its block scales start at 1, and its loss ends at 40 dB
       sgr2n: a ResNet-34 with no pretraining; its labels are drawn from the eye points
       exgans: after a third party's code; its exemplar is the mirrored input
     full: *printed_run

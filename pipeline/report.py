@@ -6,12 +6,11 @@ from er2net.data.tables import load_frame
 from er2net.files import write_rgb
 from er2net.scoring.cases import clean_case, sheet
 from er2net.scoring.summary import harm, slices, summary, with_gains
+from pipeline.shown import may_show
 from pipeline.stage import Stage
 from pipeline.tables import markdown, publish
 
 CASES_PER_SHEET = 8
-#: These people agreed to research use only, so they are scored but never shown.
-NEVER_SHOWN = "london"
 NOTE = """
 `origin` says whether the glare is rendered or photographed, and `input` is the untouched picture. Scores are means over
 the held-out pairs that have glare. `strip` is the aligned eye strip, and `glare` the pixels that glare raised by more
@@ -33,8 +32,7 @@ def run(stage: Stage) -> None:
     publish(stage, "slices", slices(pairs), "Skin tone is the lightness as pictured. `summary` explains the rest.")
 
     ranked = with_gains(pairs).query("method != 'input'").sort_values("strip_gain", kind="stable")
-    if "source" in pack.table:
-        ranked = ranked[ranked.row.map(pack.table.source) != NEVER_SHOWN]
+    ranked = ranked[ranked.row.map(may_show(pack, stage.profile))]
     middle = max(0, (len(ranked) - CASES_PER_SHEET) // 2)
     corrector = Corrector.load(stage.work / "export" / "er2net.onnx")
     for name, chosen in (("typical", ranked.iloc[middle:]), ("worst", ranked)):

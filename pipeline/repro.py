@@ -21,13 +21,12 @@ from pipeline.graph import LOCK, variables
 from pipeline.params import Profile, load_profile
 from pipeline.preflight import check_folders
 from pipeline.prepare import prepare
+from pipeline.published import PUBLISHED
 from pipeline.study_graph import VARIABLE, Study, with_study
 
 #: DVC's exit status after Ctrl-C.
 _INTERRUPTED = 252
 _WRITING = {"repro", "checkout", "pull", "commit", "gc"}
-#: Git holds this profile's reports, so DVC must not.
-_PUBLISHED = "open"
 _stopped = threading.Event()
 
 
@@ -69,7 +68,7 @@ def run_dvc(profile: str, params: Profile, command: list[str]) -> int:
             if "profiles" in (graph.get("vars") or [{}])[0]:  # The project may hold other dvc.yaml files.
                 graph = graph | {"vars": [graph["vars"][0] | values, *graph["vars"][1:]]}
                 graph = with_study(graph, profile, params, study)
-            super().__init__(repo, wdir, _without_cached_reports(graph) if profile == _PUBLISHED else graph)
+            super().__init__(repo, wdir, _without_cached_reports(graph) if profile == PUBLISHED else graph)
 
     class OwnCache(dvc.cachemgr.CacheManager):
         """What comes from captures is kept apart, where a bare `dvc push` cannot reach it and erasure finds it all."""

@@ -39,4 +39,4 @@ is printed as 37.07 dB in Table II, 33.94 dB in Table V and 35.62 dB in Table VI
 
 
 def run(stage: Stage) -> None:
-    publish(stage, "published", pd.DataFrame(_ROWS, columns=_COLUMNS), _CAPTION)
+    publish(stage, "published", pd.DataFrame(dict(zip(_COLUMNS, row, strict=False)) for row in _ROWS), _CAPTION)

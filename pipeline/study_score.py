@@ -17,6 +17,7 @@ from er2net.study.files import PAIRS, STRIPS
 from er2net.study.methods import one_pass
 from er2net.study.models import load_model
 from er2net.study.outputs import from_folder
+from er2net.study.rows import SHIPPED_ROWS, SWITCHED_ROWS
 from pipeline.stage import Stage
 
 
@@ -46,7 +47,7 @@ def _method(stage: Stage, name: str, pack: Pack, rows: list[int]) -> Method:
         return one_pass(load_model(stage.work / "fit_full"), pack.view, remember=True)
     if name == "shipped_clean":
         return as_cleaned(pack, Corrector.load())
-    if name not in ("shipped", "shipped_no_inpainting", "shipped_no_memory", "shipped_memory_updated"):
+    if name not in (*SHIPPED_ROWS, *SWITCHED_ROWS):
         return one_pass(load_model(stage.work / f"fit_{name}"), pack.view)
     network = ER2Net.load(SHIPPED / "er2net.safetensors")
     if name == "shipped_no_inpainting":

@@ -41,7 +41,7 @@ def run(stage: Stage) -> None:
             | dict.fromkeys(study.outputs, "other tool")
             | dict.fromkeys(SHIPPED_ROWS, "long-trained")
         )
-        table.insert(1, "group", table.method.map(groups).fillna("equal time"))
+        table.insert(1, "group", table.method.map(groups).fillna(captions.contest(facts)))
         by_slice = slices(pairs.assign(strip_lpips=pairs.lpips)).drop(columns=["strip_lpips", "ber"])
         publish(stage, "comparison_slices", by_slice, captions.SLICES)
     else:

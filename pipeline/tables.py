@@ -11,7 +11,7 @@ from pipeline.stage import Stage
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"|": r"\textbar{}", "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "²": r"$^2$", "λ": r"$\lambda$", "`": "", "\n": " "},
 }
 
@@ -25,7 +25,7 @@ def publish(stage: Stage, name: str, table: pd.DataFrame, caption: str, appendix
     texts = {
         "md": f"# {title}: {stage.profile}\n\n{markdown(table)}\n\n{caption}\n{appendix}",
         "tex": "% Needs the graphicx package.\n\\begin{table*}\n"
-        f"\\caption{{{_latex(caption)}}}\n\\resizebox{{\\textwidth}}{{!}}{{%\n{tabular}}}\n\\end{{table*}}\n",
+        f"\\caption{{{_latex(caption.replace('**', ''))}}}\n\\resizebox{{\\textwidth}}{{!}}{{%\n{tabular}}}\n\\end{{table*}}\n",
     }
     for suffix, text in texts.items():
         with atomic(stage.reports / f"{name}.{suffix}") as temporary:
@@ -35,7 +35,7 @@ def publish(stage: Stage, name: str, table: pd.DataFrame, caption: str, appendix
 
 def markdown(table: pd.DataFrame) -> str:
     """Users' text in a cell stays text."""
-    escaped = cells(table).map(lambda text: re.sub(r"[^\w .,;:%-]", lambda match: f"&#{ord(match[0])};", text))
+    escaped = cells(table).map(lambda text: re.sub(r"[^\w .,;:%-]|\b_|_\b", lambda match: f"&#{ord(match[0])};", text))
     return escaped.to_markdown(index=False, disable_numparse=True)
 
 

@@ -250,3 +250,11 @@ def test_the_lineage_names_runs_and_hashes_but_no_machine(visit, tmp_path, monke
     ):
         assert expected in text
     assert str(tmp_path) not in tab.content()
+
+
+def test_a_page_and_its_sheets_cope_with_no_face_to_show(visit, monkeypatch):
+    for module in ("pipeline.page_parts.gallery", "pipeline.report"):
+        monkeypatch.setattr(f"{module}.may_show", lambda pack, profile: pd.Series(False, pack.table.index))
+    assert visit([]).locator("img").count() == 0
+    report.run(Stage("report", "demo", load_profile("demo"), UNLOGGED))
+    assert (REPORTS / "worst.jpg").is_file()

@@ -6,6 +6,7 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ from er2net.study.tables import quality
 from er2net.view import EYE_STRIP
 from pipeline.graph import read_stages
 from pipeline.params import load_profile, read_yaml
+from pipeline.shown import may_show
 from pipeline.stage import Stage
 from pipeline.study_graph import Study, with_study
 from pipeline.tables import publish
@@ -107,7 +109,10 @@ def test_the_comparison_holds_every_method_with_its_costs(project):
         "shipped",
         "shipped_clean",
     ]
-    trained = rows[rows.group == "equal time"]
+    trained = rows.loc[[*RIVALS, "er2net"]]
+    assert set(trained.group) == {
+        "unequal time" if trained.train_seconds.max() > 1.3 * trained.train_seconds.min() else "equal time"
+    }
     assert (trained[["psnr", "ssim", "parameters_m", "latency_ms", "gflop", "train_seconds"]] > 0).all(axis=None)
     assert rows.strip_psnr["oracle"] == 100
     assert rows.strip_gain["shipped"] > 1
@@ -238,7 +243,7 @@ def test_a_change_reaches_the_strip_and_nothing_beyond_it(distance, slope, level
 
 
 def test_a_difference_must_beat_both_the_people_and_the_seeds():
-    offsets = {"input": -3, "full": 0, "seed_1": 0.2, "slight": 0.25, "clear": -0.4, "uneven": 0.5}
+    offsets = {"input": -3, "full": 0, "seed_1": 0.1, "seed_2": 0.2, "slight": 0.5, "clear": -0.5, "uneven": 0.7}
     pairs = pd.DataFrame(
         dict.fromkeys(["psnr", "ssim", "lpips", "strip_ssim", "glare_psnr", "glare_area"], 1.0)
         | {"row": row, "person": row // 2, "origin": "rendered", "method": method}
@@ -246,9 +251,12 @@ def test_a_difference_must_beat_both_the_people_and_the_seeds():
         for row in range(16)
         for method, offset in offsets.items()
     )
-    rows = quality(pairs, dict.fromkeys(["slight", "clear", "uneven"], "full"), ["full", "seed_1"]).set_index("method")
+    rows = quality(pairs, dict.fromkeys(["slight", "clear", "uneven"], "full"), ["full", "seed_1", "seed_2"]).set_index(
+        "method"
+    )
     assert rows.seed_spread["full"] == pytest.approx(0.2)
-    assert rows.difference.dropna().tolist() == pytest.approx([0.15, -0.5, 0.4])
+    assert rows.difference.dropna().tolist() == pytest.approx([0.4, -0.6, 0.6])
+    assert rows.seed_margin["full"] == pytest.approx(0.497, abs=1e-3)
     assert rows.verdict.dropna().tolist() == ["inside the noise", "worse", "inside the noise"]
 
 
@@ -259,3 +267,11 @@ def test_users_text_stays_text_in_every_format(tmp_path, monkeypatch):
     assert "'=1" in csv
     assert not re.search(r"<b>|1\|", markdown)
     assert r"\textbackslash{}input\{a\}\&\%" in latex
+
+
+def test_the_published_profile_shows_only_listed_people(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    people = [("faker-f00", "faker"), ("anna", "own"), ("anna", "faker"), ("faker-f00", "own"), ("ben", "london")]
+    pack = SimpleNamespace(table=pd.DataFrame(people, columns=["person", "source"]))
+    assert may_show(pack, "open").tolist() == [True, False, False, False, False]
+    assert may_show(pack, "captures").tolist() == [True, True, True, True, False]

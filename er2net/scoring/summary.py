@@ -50,6 +50,10 @@ def harm(pairs: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index()
 
 
+def made_worse(gains: pd.Series) -> int:
+    return int((gains < -0.1).sum())
+
+
 def _means(pairs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     means = {name: (name, "mean") for name in [*SCORES, "strip_gain"]}
     groups = pairs.groupby(["origin", *by, "method"], sort=False, observed=True)
@@ -58,7 +62,7 @@ def _means(pairs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         people=("person", "nunique"),
         lpips_pairs=("lpips", "count"),
         **means,
-        made_worse=("strip_gain", lambda gains: (gains < -0.1).sum()),
+        made_worse=("strip_gain", made_worse),
     )
     bounds = {key: mean_interval(group.strip_gain, group.person) for key, group in groups}
     table[["strip_gain_low", "strip_gain_high"]] = np.reshape([bounds[key] for key in table.index], (-1, 2))

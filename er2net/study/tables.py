@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from er2net.scoring.bootstrap import mean_interval
-from er2net.scoring.summary import with_gains
+from er2net.scoring.summary import made_worse, with_gains
 
 _MEANS = ["psnr", "ssim", "lpips", "strip_ssim", "glare_psnr"]
 
@@ -14,26 +15,37 @@ _MEANS = ["psnr", "ssim", "lpips", "strip_ssim", "glare_psnr"]
 def quality(pairs: pd.DataFrame, against: Mapping[str, str], seeds: Sequence[str] = ()) -> pd.DataFrame:
     """One line for each origin and method. `against` names the method that each is compared with, pair by pair.
 
-    A difference is inside the noise if its interval holds 0, or if the methods in `seeds` differ by as much.
-    Those stand together for the first of them.
+    A difference is inside the noise if its interval holds 0, or if another of the `seeds` could differ by as much.
+    Their mean stands for the first of them.
     """
     lines = []
     for origin, part in with_gains(pairs).groupby("origin", sort=False):
         scores = part.pivot(index="row", columns="method", values="strip_psnr")
-        spread = float(np.ptp(scores[list(seeds)].mean())) if len(seeds) > 1 else np.nan
+        luck = _seed_luck(scores[list(seeds)].mean())
         for method, own in part.groupby("method", sort=False):
             line = {"method": method, "origin": origin, "pairs": len(own), "people": own.person.nunique()}
             line |= dict(own[_MEANS].mean()) | estimate("strip_psnr", own.strip_psnr, own.person)
-            line |= {"strip_gain": own.strip_gain.mean(), "made_worse": int((own.strip_gain < -0.1).sum())}
+            line |= {"strip_gain": own.strip_gain.mean(), "made_worse": made_worse(own.strip_gain)}
             if other := against.get(str(method)):
                 seeded = other in seeds[:1]
                 reference = scores[list(seeds)].mean(axis=1) if seeded else scores[other]
                 line |= {"against": other} | estimate("difference", own.strip_psnr - own.row.map(reference), own.person)
                 line["verdict"] = verdict(
-                    line["difference"], line["difference_low"], line["difference_high"], spread if seeded else 0
+                    line["difference"],
+                    line["difference_low"],
+                    line["difference_high"],
+                    luck["seed_margin"] if seeded else 0,
                 )
-            lines.append(line | ({"seed_spread": spread} if method in seeds else {}))
+            lines.append(line | (luck if method in seeds else {}))
     return pd.DataFrame(lines)
+
+
+def _seed_luck(means: pd.Series) -> dict[str, float]:
+    """The seeds' range, and how far from their mean 95% of further seeds would fall."""
+    margin = (
+        stats.t.ppf(0.975, len(means) - 1) * means.std() * (1 + 1 / len(means)) ** 0.5 if len(means) > 1 else np.nan
+    )
+    return {"seed_spread": means.max() - means.min() if len(means) > 1 else np.nan, "seed_margin": margin}
 
 
 def estimate(name: str, values: pd.Series, people: pd.Series) -> dict[str, float]:
@@ -42,10 +54,10 @@ def estimate(name: str, values: pd.Series, people: pd.Series) -> dict[str, float
     return {name: values.mean(), f"{name}_low": low, f"{name}_high": high}
 
 
-def verdict(difference: float, low: float, high: float, spread: float = 0) -> str:
+def verdict(difference: float, low: float, high: float, margin: float = 0) -> str:
     if np.isnan(low):
         return "too few people"
-    if low <= 0 <= high or abs(difference) <= spread:
+    if low <= 0 <= high or abs(difference) <= margin:
         return "inside the noise"
     return "better" if difference > 0 else "worse"
 

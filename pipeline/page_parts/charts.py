@@ -35,7 +35,7 @@ class Axis:
         return round(float(100 * (value - low) / (high - low)), 2)
 
     def ticks(self, most: int = 5) -> list[tuple[float, str]]:
-        values = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(self.low, self.high).round(10)
+        values = np.round(MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(self.low, self.high), 10)
         if self.log and (ratio := self.high / self.low) > 6:
             values = np.outer(10.0 ** np.arange(-3, 7), [1, 2, 5] if ratio < 100 else [1]).ravel()
         return [(self.at(each), f"{each:zg}".replace("-", "−")) for each in values if self.low <= each <= self.high]

@@ -72,7 +72,7 @@ def from_comparison(comparison: Table) -> Choice:
         ]
     if line.group == "long-trained":
         reasons += ["It trained for longer than the rivals, so this says nothing about which design is better."]
-    elif line.group == "equal time":
+    elif line.group.endswith("equal time"):
         reasons += [
             f"It was trained only for this comparison, and its weights are those of the stage fit_{line.method}."
         ]

@@ -18,16 +18,19 @@ _SLICE_PEOPLE = 5
 
 def contest(comparison: Table, ablation: Table | None) -> tuple[str, list[str]]:
     rows = comparison.rows()
-    ranked = rows[rows.group == "equal time"].sort_values("strip_psnr", ascending=False)
+    ranked = rows[rows.group.str.endswith("equal time")].sort_values("strip_psnr", ascending=False)
     own, rivals = ranked.loc["er2net"], ranked[ranked.method.map(is_rival)]
     if rivals.empty:
         return "No rival was trained", []
+    lead = f"At {own.group.removesuffix(' time')} training time"
+    margin = ablation.rows().reindex(columns=["seed_margin"]).seed_margin.max() if ablation else 0
+    rivals = rivals.assign(verdict=rivals.verdict.mask(rivals.difference.abs() <= margin, "inside the noise"))
     if (rivals.verdict == "better").any():
-        title = f"At equal training time, {name(rivals[rivals.verdict == 'better'].index[0])} beats ER²Net"
+        title = f"{lead}, {name(rivals[rivals.verdict == 'better'].index[0])} beats ER²Net"
     elif (rivals.verdict == "worse").all():
-        title = "At equal training time, ER²Net beats every rival"
+        title = f"{lead}, ER²Net beats every rival"
     else:
-        title = f"At equal training time, ER²Net cannot be told from {name(rivals[rivals.verdict != 'worse'].index[0])}"
+        title = f"{lead}, ER²Net cannot be told from {name(rivals[rivals.verdict != 'worse'].index[0])}"
     lines = _by_verdict(rivals, "Ahead of ER²Net", "Behind it")
     if (close := rivals[rivals.difference >= -_CLOSE]).empty:
         close = rivals.head(1)
@@ -40,10 +43,8 @@ def contest(comparison: Table, ablation: Table | None) -> tuple[str, list[str]]:
     if len(useless := ranked[ranked.strip_gain <= 0]):
         lines += [f"No better than the untouched photo: {listed(map(name, useless.index))}."]
     lines += ["The rivals are re-implementations at this project's budget, not the published models."]
-    if ablation and (spread := ablation.rows().seed_spread.max()) > 0:
-        near = rivals[(rivals.difference.abs() <= spread) & rivals.verdict.isin(["better", "worse"])]
-        doubt = f", which is more than the gap to {listed(map(name, near.index))}" if len(near) else ""
-        lines += [f"Each row is one seed. In the ablation, seeds alone differ by {spread:.2f} dB{doubt}."]
+    luck = f"A gap within {margin:.2f} dB, which the ablation's seeds could make, counts as noise here."
+    lines += [f"Each row is one seed. {luck if margin > 0 else 'Another could close a small gap.'}"]
     return title, lines
 
 

@@ -19,7 +19,7 @@ from er2net.study.files import read_strip
 from er2net.view import EYE_STRIP, View, warp
 from pipeline.page_parts.words import OWN
 from pipeline.page_parts.work import Work
-from pipeline.report import NEVER_SHOWN
+from pipeline.shown import may_show
 
 _SLIDER = View("strip", 2 * EYE_STRIP.width, 2 * EYE_STRIP.height)
 _SLIDERS = 3
@@ -42,10 +42,9 @@ class Gallery:
 
     def showable(self, row: str) -> pd.DataFrame:
         """A row's pairs with glare that may be shown: the photographed ones, if there are any."""
-        pairs, sources = self.work.gains(row), self.pack.table.reindex(columns=["source"]).source
+        pairs = self.work.gains(row)
         assert pairs is not None
-        hidden = pairs.person.isin(self.listed.person[self.listed.source == NEVER_SHOWN])
-        pairs = pairs[~hidden & (sources[pairs.index] != NEVER_SHOWN)]
+        pairs = pairs[may_show(self.pack, self.work.profile)[pairs.index]]
         return pairs[pairs.origin == pairs.origin.min()]
 
     def sliders(self) -> dict[str, list[dict[str, Any]]]:

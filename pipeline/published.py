@@ -1,0 +1,3 @@
+"""The profile whose reports git holds. DVC must not cache them, and they show nobody's own photos."""
+
+PUBLISHED = "open"
