@@ -25,7 +25,7 @@ def publish(stage: Stage, name: str, table: pd.DataFrame, caption: str, appendix
     texts = {
         "md": f"# {title}: {stage.profile}\n\n{markdown(table)}\n\n{caption}\n{appendix}",
         "tex": "% Needs the graphicx package.\n\\begin{table*}\n"
-        f"\\caption{{{_latex(caption.replace('**', ''))}}}\n\\resizebox{{\\textwidth}}{{!}}{{%\n{tabular}}}\n\\end{{table*}}\n",
+        f"\\caption{{{_latex(caption)}}}\n\\resizebox{{\\textwidth}}{{!}}{{%\n{tabular}}}\n\\end{{table*}}\n",
     }
     for suffix, text in texts.items():
         with atomic(stage.reports / f"{name}.{suffix}") as temporary:
@@ -52,4 +52,4 @@ def cells(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _latex(text: str) -> str:
-    return text.translate(str.maketrans(_LATEX))
+    return text.replace("**", "").translate(str.maketrans(_LATEX))

@@ -90,7 +90,7 @@ def test_the_own_model_must_clearly_beat_the_best_of_the_comparison(gain, winner
 
 def test_a_part_that_does_not_help_is_named():
     changes = {"no_memory": 8, "no_detection": 2, "no_resblk": 5.1}
-    pairs = scores({"full": 4.8, "seed_1": 5.2, **changes})
+    pairs = scores({"full": 4.95, "seed_1": 5.05, **changes})
     title, lines = findings.parts(Table("ablation", quality(pairs, dict.fromkeys(changes, "full"), ["full", "seed_1"])))
     assert "1 hurt and 1 helped" in title
     assert lines == [
