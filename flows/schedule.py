@@ -87,7 +87,7 @@ def work(profile: str, settings: RetrainSettings, revive: Callable[[], None]) ->
         _keep(revive_both)
     finally:
         family.stop()
-        with suppress(Busy), exclusive(profile):
+        with suppress(Busy, PrefectException, httpx.HTTPError), exclusive(profile):
             recover(profile, Ledger.load(profile))
 
 
