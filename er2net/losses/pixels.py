@@ -24,8 +24,6 @@ def above(strength: torch.Tensor, threshold: Threshold) -> torch.Tensor:
 def reconstruction_loss(picture: torch.Tensor, target: torch.Tensor, distance: str) -> torch.Tensor:
     if distance == "squared":
         return functional.mse_loss(picture, target)
-    if distance == "psnr":  # Scaled so that its gradient is about that of `robust`.
-        return psnr_loss(picture, target) / 200
     error = (picture - target).flatten(1)
     return error.abs().mean() + (error.square().mean(1) + 1e-6).sqrt().mean()
 

@@ -28,8 +28,8 @@ class LossSettings(Section):
     eye: float
     #: The share of the run after which the symmetry loss counts.
     eye_start: float
-    #: `squared` is Eq. 11. `robust` adds each picture's mean absolute and root mean square errors. `psnr` is NAFNet's.
-    distance: Literal["squared", "robust", "psnr"]
+    #: `squared` is Eq. 11. `robust` adds each picture's mean absolute and root mean square errors.
+    distance: Literal["squared", "robust"]
     #: How much each branch's own picture counts, beside the final result.
     branches: float
     difference: Literal["grey", "largest"]
