@@ -44,9 +44,11 @@ def operate(report: Report, folder: Path, parts: list[str]) -> None:
             "erasure": lambda: erasure.erasure(report, studio),
             "holds": lambda: faults.holds(report, studio),
         }
+        settings = (project.root / "params.yaml").read_bytes()
         for part in filter(parts.__contains__, steps):
             with report.part(part):
                 steps[part]()
+            (project.root / "params.yaml").write_bytes(settings)
     if "interruption" in parts:
         project.set("captures", {"retrain.work_pool": None, "train.schedule.length": 100000})
         erasure.interruption(report, studio)

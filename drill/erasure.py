@@ -24,8 +24,9 @@ def erasure(report: Report, studio: Studio) -> None:
     signs = [name.encode(), *(pack.pair(row)[0].tobytes() for row in pack.table.index[pack.table.person == name])]
     originals = {path: sha256(path) for path in studio.captures.glob(f"*/*/{name}/*")}
     before = copies(studio, signs)
-    places = ("color_correct", "cache/dvc", "reports", "artifacts")
-    report.check("the search finds their traces", all(any(place in str(path) for path in before) for place in places))
+    named, sheets = " ".join(map(str, copies(studio, signs, sheets=False))), " ".join(map(str, before))
+    found = all(place in named for place in ("pixels.u8", "cache/dvc", "lineage")) and "worst.jpg" in sheets
+    report.check("the search finds their traces", found, before)
 
     project.commit()
     tracked = set(project.run("git", "ls-files", "-z").split("\0"))

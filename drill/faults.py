@@ -123,7 +123,6 @@ def outages(report: Report, studio: Studio, mlflow: MlflowServer) -> None:
         training.resume()
         state = studio.outcome(run)
         report.check("training outlives a Prefect restart", state["name"] in _DECIDED, state)
-    studio.project.set("captures", {"train.schedule.length": SETTINGS["train.schedule.length"]})
 
 
 @contextmanager
@@ -179,8 +178,6 @@ def bad_batches(report: Report, studio: Studio) -> None:
     expected = {f"train/specular/{sitters.name(number)}/0.jpg" for number in (24, 25, 26)}
     report.check("the corrupt and mislabelled pairs are rejected, and no other", set(rejects.file) == expected, rejects)
     report.check("the half-copied pair has waited", "1 new pairs" in (state := studio.tick())["message"], state)
-    project.set("captures", {key: SETTINGS[key] for key in ("train.start_from", "train.schedule.length")})
-    project.set("captures", {"retrain.settle_seconds": SETTINGS["retrain.settle_seconds"]})
 
 
 def holds(report: Report, studio: Studio) -> None:

@@ -75,9 +75,14 @@ class Studio:
         return f"http://127.0.0.1:{self.prefect_port}/api"
 
     def api(self, path: str, body: object = None) -> Any:
-        method = "GET" if body is None else "POST"
-        response = httpx.request(method, f"{self.prefect}/{path}", json=body, trust_env=False, timeout=60)
-        return response.raise_for_status().json()
+        """Prefect answers 503 while its SQLite file is locked. Its own client also asks again."""
+
+        def ask() -> httpx.Response | None:
+            method = "GET" if body is None else "POST"
+            response = httpx.request(method, f"{self.prefect}/{path}", json=body, trust_env=False, timeout=60)
+            return None if response.status_code == 503 else response
+
+        return wait_for("Prefect's database", ask, 120).raise_for_status().json()
 
     def is_deployed(self) -> bool:
         path = f"deployments/name/{DEPLOYMENT}"
