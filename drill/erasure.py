@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from drill import sitters
-from drill.faults import in_training
+from drill.faults import in_stage
 from drill.kit import Report
 from drill.studio import MODEL, SETTINGS, Studio
 from er2net.data.pack import Pack
@@ -66,7 +66,7 @@ def interruption(report: Report, studio: Studio) -> None:
     """Ctrl-C in the middle of training. It starts the schedule itself."""
     sitters.drop(studio.captures, "train", range(40, 42))
     with studio.scheduled():
-        in_training(studio, studio.trigger())
+        in_stage(studio, "train", studio.trigger())
     left = [each.cmdline() for each in studio.project.processes() if "mlflow" not in " ".join(each.cmdline())]
     report.check("Ctrl-C stops Prefect, the worker, DVC and the stage", not left, left)
     report.check("and leaves no MLflow run running", not (left := studio.stage_runs("status = 'RUNNING'")), left)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pipeline  # noqa: F401  It turns the other libraries' telemetry off.
 
 #: Prefect's database and settings belong to the project.
-HOME = Path("prefect")
+HOME = Path(".prefect")
 os.environ.setdefault("PREFECT_HOME", str(HOME.resolve()))
 os.environ.update(
     PREFECT_SERVER_ANALYTICS_ENABLED="false",

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from prefect import task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
@@ -25,7 +26,6 @@ from pipeline.params import Profile
 from pipeline.preflight import check_folders
 from pipeline.prepare import prepare
 from pipeline.registry import Registry
-from prefect import task
 
 _PACKING_STAGE = "color_correct"
 

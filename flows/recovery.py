@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import psutil
+from prefect import get_client
 from prefect.client.schemas.filters import FlowFilter, FlowRunFilter, TaskRunFilter
 from prefect.runtime import flow_run
 from prefect.states import Crashed, State
@@ -16,7 +17,6 @@ from er2net.files import atomic
 from flows.ledger import Ledger
 from flows.processes import Family
 from pipeline.params import read_yaml
-from prefect import get_client
 
 FLOW_NAME = "er2net-retrain"
 _DVC_LOCK, _DVC_CLAIMS = Path("dvc.lock"), Path(".dvc/tmp/rwlock")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from prefect import flow
 from prefect.states import Completed, State
 
 from flows.ledger import Ledger
@@ -10,7 +11,6 @@ from flows.tick import discreetly, look
 from pipeline.exclusive import Busy, exclusive
 from pipeline.given import link
 from pipeline.params import load_profile
-from prefect import flow
 
 
 @flow(name=FLOW_NAME, persist_result=False)

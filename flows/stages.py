@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import mlflow
 from mlflow.entities import Run
+from prefect import task
 from prefect.artifacts import create_link_artifact
 from prefect.cache_policies import NO_CACHE
 
@@ -17,7 +18,6 @@ from flows.recovery import keep_dvc_lock
 from flows.tick import error_file
 from pipeline.exclusive import OWNER
 from pipeline.tracking import own_stage_run
-from prefect import task
 
 
 @dataclass(frozen=True)
