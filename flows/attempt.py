@@ -39,7 +39,7 @@ def attempt(params: Profile, ledger: Ledger, inbox: Inbox, folders: dict[str, Pa
     batch, steps, decision = ledger.batch, list[Step](), None
     if batch.attempts >= allowed and not now:
         return _hold(ledger, params, "GaveUp", f"gave up after {batch.attempts} attempts, the last one killed")
-    batch.attempts += 1
+    batch.attempts, batch.under_way = batch.attempts + 1, True
     ledger.unsettled = flow_run.id
     ledger.save(f"attempt {batch.attempts} of {allowed} started, with {batch.new} new pairs")
     error_file(profile).unlink(missing_ok=True)
@@ -59,11 +59,11 @@ def attempt(params: Profile, ledger: Ledger, inbox: Inbox, folders: dict[str, Pa
         if batch.attempts >= allowed:
             state = _hold(ledger, params, "GaveUp", f"gave up after {cause}")
         else:
+            batch.under_way = False
             ledger.save(cause)
             state = Failed(message=f"{cause}. `make status` has the cause, and the next tick tries again.")
-    except BaseException:  # Ctrl-C is not the batch's fault.
-        batch.attempts -= 1
-        ledger.save("stopped; the next tick goes on")
+    except BaseException:
+        ledger.note_stop()
         raise
     else:
         state = _consume(ledger, batch, decision)

@@ -17,6 +17,8 @@ class Batch:
     attempts: int = 0
     #: Its challenger, once that is registered. Only the decision is then left.
     version: int | None = None
+    #: The latest attempt has recorded no end.
+    under_way: bool = False
 
 
 @dataclass
@@ -40,6 +42,12 @@ class Ledger:
         batch = record.pop("batch", None)
         record["profile"] = profile
         return cls(**record, batch=batch and Batch(**batch))
+
+    def note_stop(self) -> None:
+        """Ctrl-C is not the batch's fault, so it uses up no attempt."""
+        if self.batch and self.batch.under_way:
+            self.batch.attempts, self.batch.under_way = self.batch.attempts - 1, False
+            self.save("stopped; the next tick goes on")
 
     def save(self, outcome: str = "") -> None:
         self.last = f"{now()}: {outcome}" if outcome else self.last

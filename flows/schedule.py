@@ -88,7 +88,8 @@ def work(profile: str, settings: RetrainSettings, revive: Callable[[], None]) ->
     finally:
         family.stop()
         with suppress(Busy, PrefectException, httpx.HTTPError), exclusive(profile):
-            recover(profile, Ledger.load(profile))
+            (ledger := Ledger.load(profile)).note_stop()  # A worker that stops gives its flow no time to.
+            recover(profile, ledger)
 
 
 def _timetable(settings: RetrainSettings) -> Schedule:
