@@ -164,7 +164,7 @@ open: &open
     notes:
       watanabe: a stand-in, since neither its paper nor its code was found; it has ER²Net's pixel loss
       zhang: reduced, with other losses; its VGG-16 block is pretrained, and neither that time nor its size is counted
-      ibcln: reduced to two rounds, with other losses
+      ibcln: reduced to two rounds, with other losses; in the open profile it was run at the rate 0.002 only, so that row may understate it
       specularitynet: reduced, with other losses
       sgr2n: reduced, with other losses and no pretrained backbone; its labels are drawn from the eye points
       exgans: reduced, with other losses; its exemplar is the mirrored input, and its holes are not blanked
