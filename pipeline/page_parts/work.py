@@ -62,7 +62,8 @@ def _outdated(locked: dict[str, dict[str, Any]], profile: str) -> set[str]:
 
     @cache
     def outdated(name: str) -> bool:
-        deps = read[name].items()
+        # A release replaces the shipped weights that its own training started from.
+        deps = [(path, md5) for path, md5 in read[name].items() if name != "train" or path in makers]
         return any(now.get(path, md5) != md5 or (path in makers and outdated(makers[path])) for path, md5 in deps)
 
     return set(filter(outdated, locked))
