@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -81,6 +82,8 @@ def main() -> int:
     arguments, report = parser.parse_args(), Report()
     if unknown := set(parts := arguments.parts or list(PARTS)) - set(PARTS):
         parser.error(f"no part is named {min(unknown)}")
+    # Started in the background, the drill would ignore Ctrl-C, and so would what it starts and has to interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] = "1"
     if folder := arguments.inside:
         (folder / "disk").mkdir()

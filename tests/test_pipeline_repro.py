@@ -120,13 +120,13 @@ mlflow.artifacts.download_artifacts("models:/er2net-demo@challenger", dst_path="
 def test_a_changed_module_touches_only_the_stages_that_import_it(project):
     with project.restoring("er2net/scoring/summary.py") as path:
         path.write_text(path.read_text() + "# changed\n")
-        assert set(json.loads(project.dvc("status", "--json"))) == {"evaluate@demo", "report@demo"}
+        assert set(json.loads(project.dvc("status", "--json"))) == {"evaluate@demo", "report@demo", "page@demo"}
 
 
 def test_a_changed_parameter_reruns_only_what_follows_from_it(project):
     project.set("demo", {"evaluate.split": "val"})
-    assert sorted(project.repro()) == ["evaluate", "register", "report"]
-    assert sorted(project.repros()[-1][1]) == ["evaluate", "register", "report"]
+    assert sorted(project.repro()) == ["evaluate", "page", "register", "report"]
+    assert sorted(project.repros()[-1][1]) == ["evaluate", "page", "register", "report"]
     assert int(project.client.get_model_version_by_alias("er2net-demo", "challenger").version) == 2
 
 
