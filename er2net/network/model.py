@@ -79,7 +79,7 @@ class ER2Net(nn.Module):
             Decoder(settings.widths, settings.detection), Head(settings.detection.widths[0], 1, stride, size=1)
         )
         self.elimination = settings.elimination and Elimination(settings, settings.elimination)
-        self.inpainting = settings.inpainting and Inpainting(settings, settings.inpainting)
+        self.inpainting = Inpainting(settings, settings.inpainting) if settings.inpainting else None
         self.fusion = FUSIONS[settings.fusion](stride) if self.elimination and self.inpainting else None
 
     def encode(self, image: torch.Tensor) -> list[torch.Tensor]:
