@@ -406,15 +406,17 @@ paper: &paper
 # Reflections on windows: the shipped models of `er2net window`. docs/window-training.md describes these profiles.
 window: &window
   graph: window
-  folders: {required: [], optional: [environments, backgrounds]}
-  scenes: {library: fetched, drawn_scenes: 20} # without folders: fetched from sources/*.csv, or drawn
+  folders: {required: [], optional: [portraits, environments, backgrounds]}
+  scenes:
+    library: fetched # without folders: fetched from sources/*.csv, or drawn
+    drawn_scenes: 20
+    rendered: 1200 # rooms, table tops and streets
 
   synthesis:
     scales: [0.4, 1.0] # the side of the reflected crop, as a share of the scene
     perspective: 0.04 # the largest spread of its corners, as a share of that side
     strengths: [0.12, 0.45] # the reflection's root mean square, where white is 1
-    things_share: 0.5 # scenes behind the glass that get drawn things in front of them
-    clean_share: 0.1 # training photos with no reflection
+    extra_share: 0.7 # training shots of rendered scenes and generated portraits
 
   pairs: &window_pairs
     synthetic: 120 # pairs to score
@@ -425,19 +427,22 @@ window: &window
   single: &single # ER²Net, from one photo
     training: &single_training
       view: {kind: whole, width: 224, height: 224} # what the trained network sees
-      schedule: &window_schedule {<<: *schedule, length: 20000, learning_rate: 0.004}
-      side: 128 # of the training pictures, which start at `start_scale` of it
-      start_scale: 0.5
+      schedule: &window_schedule {<<: *schedule, length: 28000, learning_rate: 0.003}
+      side: 144 # of the training pictures, which start at `start_scale` of it
+      start_scale: 0.55
       start_from: null # a .safetensors file to go on from
     network: {<<: [*lean, *compact], memory_items: 128}
-    losses: {<<: *losses, eye: 0, distance: root, reconstruction: 8}
+    losses: {<<: *losses, eye: 0, distance: decibels, reconstruction: 0.23, focal: 4}
+    edges: 0.23 # the weight of the gradients' negative PSNR
+    presence: 0.6 # and that of telling a photo with a reflection from one with none
 
   guided: &guided # the panoramic method
     training: &guided_training
       <<: *single_training
       view: {kind: whole, width: 160, height: 160}
-      schedule: {<<: *window_schedule, length: 4600}
+      schedule: {<<: *window_schedule, length: 16000}
       side: 160
+      start_scale: 0.5
     network:
       widths: [16, 24, 48, 64] # each stream's channels and residual blocks, finest level first
       blocks: [0, 1, 1, 1]
@@ -454,6 +459,7 @@ window: &window
     <<: *single_training
     view: {kind: whole, width: 128, height: 128}
     schedule: {<<: *window_schedule, length: 600}
+    side: 128
   contest: null # see `window_own`
   evaluate: {<<: *evaluate, lpips_pairs: 12}
   register: {name: er2net-window}
@@ -462,7 +468,7 @@ window: &window
 window_demo:
   <<: *window
   folders: {required: [], optional: []}
-  scenes: {library: drawn, drawn_scenes: 20}
+  scenes: {library: drawn, drawn_scenes: 20, rendered: 40}
   pairs: {<<: *window_pairs, synthetic: 20}
   single: {<<: *single, training: {<<: *single_training, schedule: {<<: *window_schedule, length: 400}}}
   guided: {<<: *guided, training: {<<: *guided_training, schedule: {<<: *window_schedule, length: 300}}}
@@ -473,7 +479,7 @@ window_demo:
 # Your own scenes and real pairs, from the shipped weights. Set both lengths to 0 to score those as they are.
 window_own:
   <<: *window
-  folders: {required: [], optional: [environments, backgrounds, transmissions, reflections, pairs]}
+  folders: {required: [], optional: [portraits, environments, backgrounds, transmissions, reflections, pairs]}
   single:
     <<: *single
     training:

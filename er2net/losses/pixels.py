@@ -24,6 +24,8 @@ def above(strength: torch.Tensor, threshold: Threshold) -> torch.Tensor:
 def reconstruction_loss(picture: torch.Tensor, target: torch.Tensor, distance: str) -> torch.Tensor:
     if distance == "squared":
         return functional.mse_loss(picture, target)
+    if distance == "decibels":
+        return psnr_loss(picture, target)
     error = (picture - target).flatten(1)
     root = (error.square().mean(1) + 1e-6).sqrt().mean()
     return root if distance == "root" else error.abs().mean() + root

@@ -30,7 +30,8 @@ class LossSettings(Section):
     eye_start: float
     #: `squared` is Eq. 11. `robust` adds each picture's mean absolute and root mean square errors.
     #: `root` is the latter alone, which spreads a correction over the places where it may be needed.
-    distance: Literal["squared", "robust", "root"]
+    #: `decibels` is the negative PSNR, in which a faint reflection counts as much as a strong one.
+    distance: Literal["squared", "robust", "root", "decibels"]
     #: How much each branch's own picture counts, beside the final result.
     branches: float
     difference: Literal["grey", "largest"]

@@ -99,7 +99,11 @@ class ER2Net(nn.Module):
 
     def forward(self, image: torch.Tensor) -> Outputs:
         features = self.encode(image)
-        logits, mask = self.detect(image, features)
+        return self.restore(image, features, *self.detect(image, features))
+
+    def restore(
+        self, image: torch.Tensor, features: list[torch.Tensor], logits: torch.Tensor | None, mask: torch.Tensor
+    ) -> Outputs:
         eliminated = self.elimination(image, features) if self.elimination else None
         inpainted, queries = self.inpainting(image, features, mask) if self.inpainting else (None, None)
         if self.fusion:

@@ -20,10 +20,16 @@ from er2net.window.synthesis import Synthesis
 
 ROLES = ("transmissions", "reflections")
 _INDEX, _SMALLEST_SIDE = "scenes.json", 32
+_EXTRAS, _EXTRA_SIDE = "extras", 384
 
 
-def write_library(folder: Path, groups: Iterable[tuple[Iterable[Picture], Sequence[str]]]) -> pd.DataFrame:
-    """Each group of pictures has its roles, and is split 8:1:1. A picture in two groups keeps its first split."""
+def write_library(
+    folder: Path, groups: Iterable[tuple[Iterable[Picture], Sequence[str]]], extras: Iterable[Picture] = ()
+) -> pd.DataFrame:
+    """Each group of pictures has its roles, and is split 8:1:1. A picture in two groups keeps its first split.
+
+    `extras` serve in both roles, and for training only.
+    """
     lines: dict[str, dict] = {}
     for pictures, roles in groups:
         new = {}
@@ -43,15 +49,21 @@ def write_library(folder: Path, groups: Iterable[tuple[Iterable[Picture], Sequen
         if set(table.split[table[role]]) != set(SPLITS):
             raise Er2netError(f"There are {table[role].sum()} {role}. Train, val and test need at least one each.")
     save_frame(table, folder / _INDEX)
+    for picture in extras:
+        save_picture(folder / _EXTRAS, at_most(picture, _EXTRA_SIDE))
     return table
 
 
 def read_synthesis(folder: Path, split: str, settings: SynthesisSettings) -> Synthesis:
     table = read_index(folder).query("split == @split")
-    behind, opposite = (
-        Scenes([Scene(line.name, folder / line.file) for line in table[table[role]].itertuples()]) for role in ROLES
-    )
+    scenes = ([Scene(line.name, folder / line.file) for line in table[table[role]].itertuples()] for role in ROLES)
+    extras = read_extras(folder) if split == "train" else []
+    behind, opposite = (Scenes(each, extras, settings.extra_share) for each in scenes)
     return Synthesis(behind, opposite, settings)
+
+
+def read_extras(folder: Path) -> list[Scene]:
+    return [Scene(path.name, path) for path in sorted(folder.glob(f"{_EXTRAS}/*"))]
 
 
 def read_index(folder: Path) -> pd.DataFrame:
@@ -68,4 +80,7 @@ def fetch_archived(listed: pd.DataFrame, downloads: Path) -> Iterator[Picture]:
             for member in archive:
                 if member.name in files and (content := archive.extractfile(member)):
                     Path(copy.name).write_bytes(content.read())
-                    yield Picture(files[member.name], read_scene(scene_kind(Path(member.name)), Path(copy.name)).rgb)
+                    rgb = read_scene(scene_kind(Path(member.name)), Path(copy.name)).rgb
+                    yield Picture(files.pop(member.name), rgb)
+        if files:
+            raise Er2netError(f"{rows.archive.iloc[0]} holds no file {min(files)}")

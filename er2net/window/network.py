@@ -25,6 +25,11 @@ class Layers:
     match: torch.Tensor
 
 
+def presence(detection_logits: torch.Tensor) -> torch.Tensor:
+    """(B,) logits: whether a photo has a reflection at all, by ER²Net's detection."""
+    return detection_logits.mean((1, 2, 3))
+
+
 def slopes(picture: torch.Tensor) -> torch.Tensor:
     """(B, 2, H, W): the grey picture's central differences."""
     grey = functional.pad(picture.mean(1, keepdim=True), (1, 1, 1, 1), mode="replicate")

@@ -30,7 +30,7 @@ class SinglePhotos:
     synthesis: Synthesis
 
     def __call__(self, rng: Rng, view: View) -> Sample:
-        mixture = self.synthesis.tight()(rng, view.size, clean=rng.random() < self.synthesis.settings.clean_share)
+        mixture = self.synthesis.tight()(rng, view.size)
         return as_sample(mixture.input, mixture.target)
 
 

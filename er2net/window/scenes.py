@@ -3,19 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
+from cachetools import LRUCache, cached
 
 from er2net.data.sources import read_scene, scene_kind
-from er2net.render.canvas import GAMMA, Rng, blur, clouds, colored, log_uniform, mix
+from er2net.render.canvas import GAMMA, Rng, blur, log_uniform
 from er2net.view import halve
 from er2net.window.sphere import Glass, cut_view
 
 Size = tuple[int, int]
-_SMALLEST, _KEPT_IN_MEMORY = 64, 500
+_SMALLEST, _BYTES_IN_MEMORY = 64, 2_000_000_000
 #: A panorama holds many views, so it is drawn this many times as often as a photo.
 _PANORAMA_WEIGHT = 3
 
@@ -37,7 +37,8 @@ class Scene:
     def shot(self, rng: Rng, size: Size) -> np.ndarray:
         """float32 display values. Those above 1 are light that the camera would clip."""
         picture = self._view(rng, size) if self.is_panorama else self._crop(rng, size)
-        return _graded(rng, picture)
+        crisp = rng.uniform(0, 0.8)  # Resampling has softened it, and a photo that is only shrunk is sharp.
+        return _graded(rng, cv2.addWeighted(picture, 1 + crisp, blur(picture, 0.7), -crisp, 0))
 
     def _level(self, pixels_per_pixel: float) -> np.ndarray:
         return self.levels[min(len(self.levels) - 1, max(0, int(math.log2(pixels_per_pixel) + 0.3)))]
@@ -51,11 +52,11 @@ class Scene:
         metered = np.minimum(sample, np.quantile(sample, 0.95)).mean(0) + 1e-6
         balance = (metered.mean() / metered) ** rng.uniform(0, 0.7)
         exposure = np.diag(balance * log_uniform(rng, 0.08, 0.4) / metered.mean())
-        return np.clip(cv2.transform(light, exposure), 1e-6, 12) ** np.float32(1 / GAMMA)
+        return cv2.pow(np.clip(cv2.transform(light, exposure), 1e-6, 12), 1 / GAMMA)
 
     def _crop(self, rng: Rng, size: Size) -> np.ndarray:
         whole = np.array(self.levels[0].shape[1::-1])
-        sides = np.minimum(whole, whole.min() * log_uniform(rng, 0.3, 1.1) * np.exp(rng.normal(0, 0.2, 2)))
+        sides = np.minimum(whole, whole.min() * rng.uniform(0.4, 1.15) * np.exp(rng.normal(0, 0.2, 2)))
         picture = self._level(math.sqrt((sides / size).prod()))
         shrink = picture.shape[1] / whole[0]
         centre = (sides / 2 + rng.random(2) * (whole - sides)) * shrink
@@ -65,10 +66,10 @@ class Scene:
         matrix = np.c_[linear, centre - linear @ size / 2]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         shot = cv2.warpAffine(picture, matrix, size, flags=flags, borderMode=cv2.BORDER_REFLECT)
-        return shot * np.float32(log_uniform(rng, 0.75, 1.3) / 255)
+        return shot * np.float32(log_uniform(rng, 0.85, 1.2) / 255)
 
 
-@lru_cache(_KEPT_IN_MEMORY)
+@cached(LRUCache(_BYTES_IN_MEMORY, lambda levels: sum(each.nbytes for each in levels)))
 def _levels(path: Path) -> list[np.ndarray]:
     levels = [read_scene(scene_kind(path), path).rgb]
     while min(levels[-1].shape[:2]) >= 2 * _SMALLEST:
@@ -77,8 +78,11 @@ def _levels(path: Path) -> list[np.ndarray]:
 
 
 class Scenes:
-    def __init__(self, scenes: Sequence[Scene]) -> None:
+    """`extras` make up `extra_share` of the draws, however many they are."""
+
+    def __init__(self, scenes: Sequence[Scene], extras: Sequence[Scene] = (), extra_share: float = 0) -> None:
         self._urn, self._places = list[Scene](), dict[Scene | None, range]()
+        self._extras, self._extra_share = extras, extra_share
         for scene in scenes:
             first = len(self._urn)
             self._urn += [scene] * (_PANORAMA_WEIGHT if scene.is_panorama else 1)
@@ -86,33 +90,12 @@ class Scenes:
 
     def draw(self, rng: Rng, other_than: Scene | None = None) -> Scene:
         """It is `other_than` only if there is no other."""
+        wants_extra = self._extras and rng.random() < self._extra_share
+        if wants_extra and (extra := self._extras[rng.integers(len(self._extras))]) != other_than:
+            return extra
         left_out = self._places.get(other_than, range(0)) if len(self._places) > 1 else range(0)
         place = rng.integers(len(self._urn) - len(left_out))
         return self._urn[place + len(left_out) * (place >= left_out.start)]
-
-
-def with_things(rng: Rng, picture: np.ndarray, texture: np.ndarray) -> np.ndarray:
-    """Opaque things in front. They make many scenes of few, and show that not every edge is a reflection's."""
-    shape = picture.shape[:2]
-    picture = blur(picture, log_uniform(rng, 0.5, 4) * shape[0] / 128) if rng.random() < 0.35 else picture
-    walls = rng.integers(1, 4) * (rng.random() < 0.3)
-    for number in range(walls + rng.integers(1, 6)):
-        if rng.random() < 0.4 and number >= walls:
-            surface = texture * np.float32(log_uniform(rng, 0.4, 1.2))
-        else:
-            colour = log_uniform(rng, 0.1, 1) * (
-                1 - rng.random() ** (3 if number < walls else 1) * rng.permutation([0, rng.random(), 1])
-            )
-            light = clouds(rng, shape, int(rng.integers(1, 5))) * 0.5 + texture[..., 1] * rng.uniform(0, 0.3) * (
-                number >= walls
-            )
-            surface = colored(light, colour * 0.7, colour * 0.65)
-        if number < walls:  # Large, plain and often out of focus.
-            cover = blur(outline(rng, shape, rng.uniform(0.5, 1.2)), rng.uniform(0, 1.5))
-        else:
-            cover = outline(rng, shape, log_uniform(rng, 0.05, 0.5))
-        picture = mix(picture, surface, cover)
-    return picture
 
 
 def outline(rng: Rng, shape: tuple[int, ...], radius: float) -> np.ndarray:
@@ -128,14 +111,16 @@ def outline(rng: Rng, shape: tuple[int, ...], radius: float) -> np.ndarray:
 
 
 def _graded(rng: Rng, picture: np.ndarray) -> np.ndarray:
-    """Other colours, and mostly the deep blacks of a camera's own processing."""
+    """Other colours, and mostly the deep blacks and the metered exposure of a camera's own processing."""
     if rng.random() < 0.9:
         darkest = np.quantile(np.minimum.reduce(cv2.split(picture))[::3, ::3], 0.01)
-        black = min(darkest * rng.uniform(0.55, 1.05), rng.uniform(0.1, 0.35))
+        black = min(darkest * rng.uniform(0.4, 1), rng.uniform(0.1, 0.35))
         picture = (picture - black) / (1 - black)
     saturation = 0 if rng.random() < 0.03 else log_uniform(rng, 0.75, 1.5)
     colours = saturation * np.eye(3) + (1 - saturation) / 3
     colours = colours[rng.permutation(3)] if rng.random() < 0.12 else colours
     cast = np.exp(rng.normal(0, 0.04, 3) + rng.normal(0, 0.12) * np.array([1, 0, -1]) * (rng.random() < 0.4))
     picture = cv2.transform(picture.astype(np.float32), colours * (cast[:, None] if saturation else 1))
-    return np.maximum(picture, 1e-6) ** np.float32(log_uniform(rng, 0.95, 1.4))
+    picture = cv2.pow(np.maximum(picture, 1e-6), log_uniform(rng, 0.9, 1.25))
+    level, white = np.minimum(picture[::4, ::4], 1).mean() + 1e-3, np.quantile(picture[::4, ::4], 0.97) + 1e-3
+    return picture * np.float32(np.clip(min(rng.uniform(0.25, 0.55) / level, 1.15 / white), 0.9, 1.7))

@@ -23,13 +23,11 @@ class SynthesisSettings(Section):
     perspective: float
     #: The reflection's root mean square, where white is 1.
     strengths: tuple[float, float]
-    #: The share of scenes behind the glass that get drawn things in front of them.
-    things_share: float
-    #: The share of training photos with no reflection, for the networks that see one photo.
-    clean_share: float
+    #: The share of training shots that are of the extras: rendered scenes and generated portraits.
+    extra_share: float
 
     def __post_init__(self) -> None:
-        self.require("things_share", "clean_share", low=0, high=1)
+        self.require("extra_share", low=0, high=1)
         self.require("perspective", low=0, high=0.2)
         for name in ("scales", "strengths"):
             low, high = getattr(self, name)
@@ -62,8 +60,11 @@ class SceneSettings(Section):
     #: Where scenes come from when no folder is given. `fetched` downloads the files of the source lists.
     library: Literal["fetched", "drawn"]
     drawn_scenes: int
+    #: How many rooms, table tops and streets are rendered to train on.
+    rendered: int
 
     def __post_init__(self) -> None:
+        self.require("rendered", low=0)
         self.require("drawn_scenes", low=3)
 
 
@@ -111,10 +112,16 @@ class SingleSettings(Section):
     training: Training
     network: NetworkSettings
     losses: LossSettings
+    #: The weights of two more terms: the error of the result's gradients, and the judgement of reflection or none.
+    edges: float
+    presence: float
 
     def __post_init__(self) -> None:
+        self.require("edges", "presence", low=0)
         if self.losses.eye:
             raise Er2netError("losses.eye must be 0, since a scene has no eyes")
+        if not self.network.detection:
+            raise Er2netError("the network needs its detection branch, which says whether a photo has a reflection")
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,12 @@ from pathlib import Path
 import torch
 
 from er2net.data.samples import Sample, Source, mixture
-from er2net.network.eyeflow import EyeFlowNet
 from er2net.network.model import ER2Net
 from er2net.rivals.base import build_rival
 from er2net.study.files import FACTS
 from er2net.study.models import save_rival
 from er2net.study.tasks import Data, RivalTask
-from er2net.training.settings import TrainSettings
-from er2net.training.tasks import GrowingTask, JointTask
+from er2net.training.tasks import GrowingTask
 from er2net.window.deploy import load_guided, save_guided
 from er2net.window.library import read_synthesis
 from er2net.window.models import GUIDED, SINGLE
@@ -26,7 +24,7 @@ from er2net.window.pairs import REAL, Pairs
 from er2net.window.samples import RealPhotos, SinglePhotos, validation_samples
 from er2net.window.settings import Training
 from er2net.window.synthesis import Synthesis
-from er2net.window.tasks import GuidedTask
+from er2net.window.tasks import GuidedTask, SingleTask
 from pipeline.params import WindowProfile
 from pipeline.stage import Stage
 from pipeline.training import trained
@@ -76,10 +74,8 @@ def _single(stage: Stage[WindowProfile], row: str, train: Synthesis, val: Synthe
     network = ER2Net(single.network, training.view)
     if training.start_from:
         network.load_state_dict(ER2Net.load(Path(training.start_from)).state_dict())
-    settings = TrainSettings(training.schedule, single.losses, None, 1, training.start_scale)
-    task = JointTask(network, EyeFlowNet(), settings, source, examples, validation)
-    task.view = training.largest
-    given = single.network, single.losses, params.pairs.real_share
+    task = SingleTask(network, single, training, source, examples, validation)
+    given = single.network, single.losses, single.edges, single.presence, params.pairs.real_share
     return task, training, given, partial(network.save, stage.out / WEIGHTS)
 
 

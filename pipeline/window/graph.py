@@ -10,8 +10,9 @@ from pipeline.graph import Node
 from pipeline.params import WindowProfile
 from pipeline.window.rows import ABLATIONS, table_rows
 
-SOURCE_LISTS = ("environments", "backgrounds", "scenes")
+SOURCE_LISTS = ("environments", "backgrounds", "scenes", "portraits")
 _LISTS = [f"sources/{name}.csv" for name in SOURCE_LISTS]
+_SINGLE = ("network", "losses", "edges", "presence")
 
 
 def window_nodes(profile: str, params: WindowProfile) -> dict[str, Node]:
@@ -36,7 +37,9 @@ def window_nodes(profile: str, params: WindowProfile) -> dict[str, Node]:
             add(f"fit_{row}", "fit", ["synthesis", "guided.network", "ablation"], ["scenes"], [])
         elif row not in tables["summary"]:
             own = (
-                [f"contest.rivals.{row}", "single.losses.vgg"] if row in rivals else ["single.network", "single.losses"]
+                [f"contest.rivals.{row}", "single.losses.vgg"]
+                if row in rivals
+                else [f"single.{name}" for name in _SINGLE]
             )
             sections = ["synthesis", "pairs.real_share", "contest.training", *own]
             add(f"fit_{row}", "fit", sections, photos, [], row)
