@@ -427,7 +427,7 @@ window: &window
   single: &single # ER²Net, from one photo
     training: &single_training
       view: {kind: whole, width: 224, height: 224} # what the trained network sees
-      schedule: &window_schedule {<<: *schedule, length: 28000, learning_rate: 0.003}
+      schedule: &window_schedule {<<: *schedule, length: 24000, learning_rate: 0.003}
       side: 144 # of the training pictures, which start at `start_scale` of it
       start_scale: 0.55
       start_from: null # a .safetensors file to go on from
@@ -440,7 +440,7 @@ window: &window
     training: &guided_training
       <<: *single_training
       view: {kind: whole, width: 160, height: 160}
-      schedule: {<<: *window_schedule, length: 16000}
+      schedule: {<<: *window_schedule, length: 14000}
       side: 160
       start_scale: 0.5
     network:
