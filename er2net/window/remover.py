@@ -24,8 +24,8 @@ from er2net.window.models import GUIDED, SHIPPED_WINDOW, SINGLE, Model
 from er2net.window.sphere import Glass
 
 Picture = Photo | Image.Image | np.ndarray
-#: The longer side of what the search and the networks start from.
-_WORKING_SIDE = 768
+#: The search and the networks start from a picture that is halved until its longer side is at most this.
+_WORKING_SIDE = 1536
 #: A picture may be this many times as long as it is wide.
 _LONGEST_SHAPE = 20
 
@@ -120,6 +120,6 @@ def reduced(photo: Photo) -> np.ndarray:
         height, width = photo.shape
         raise Er2netError(f"{width} x {height} pixels is more than {_LONGEST_SHAPE} times as long as it is wide")
     rgb = photo.rgb()
-    while max(rgb.shape) > 2 * _WORKING_SIDE:
+    while max(rgb.shape) > _WORKING_SIDE:
         rgb = halve(rgb)
     return rgb

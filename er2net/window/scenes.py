@@ -69,7 +69,11 @@ class Scene:
         return shot * np.float32(log_uniform(rng, 0.85, 1.2) / 255)
 
 
-@cached(LRUCache(_BYTES_IN_MEMORY, lambda levels: sum(each.nbytes for each in levels)))
+def _weight(levels: list[np.ndarray]) -> int:
+    return sum(each.nbytes for each in levels)
+
+
+@cached(LRUCache(_BYTES_IN_MEMORY, _weight))
 def _levels(path: Path) -> list[np.ndarray]:
     levels = [read_scene(scene_kind(path), path).rgb]
     while min(levels[-1].shape[:2]) >= 2 * _SMALLEST:
@@ -91,7 +95,7 @@ class Scenes:
     def draw(self, rng: Rng, other_than: Scene | None = None) -> Scene:
         """It is `other_than` only if there is no other."""
         wants_extra = self._extras and rng.random() < self._extra_share
-        if wants_extra and (extra := self._extras[rng.integers(len(self._extras))]) != other_than:
+        if wants_extra and (extra := self._extras[int(rng.integers(len(self._extras)))]) != other_than:
             return extra
         left_out = self._places.get(other_than, range(0)) if len(self._places) > 1 else range(0)
         place = rng.integers(len(self._urn) - len(left_out))

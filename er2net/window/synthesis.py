@@ -91,7 +91,7 @@ def _blend(rng: Rng, target: np.ndarray, reflection: np.ndarray) -> np.ndarray:
     """a T + R, on display values as in the paper, in linear light as in a camera, or in between."""
     power = float(rng.choice([1, rng.uniform(1, 2.2), rng.uniform(1.5, 2.2)], p=[0.15, 0.35, 0.5]))
     behind, added = cv2.pow(target * (1 - 0.08 * rng.random() ** 2), power), cv2.pow(reflection, power)
-    added *= min(1.0, 0.3 + 0.5 * power) ** 2
+    added = added * min(1.0, 0.3 + 0.5 * power) ** 2
     photo = cv2.pow(behind + added * (1 - rng.random() * behind), 1 / power)
     if rng.random() < 0.5:  # The toe of a camera's tone curve hides a faint veil in the shadows.
         photo = target + (photo - target) * photo / (photo + np.float32(rng.uniform(0.02, 0.15)))

@@ -1,4 +1,4 @@
-"""Where the solids stand. Lengths are in metres or thereabouts, the floor is at 0, and the camera looks at the middle."""
+"""Where the solids stand. Lengths are about in metres, the floor is at 0, and the camera looks at the middle."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,7 @@ import numpy as np
 
 from er2net.render.canvas import Rng, log_uniform, pick
 from er2net.window.rendered import surfaces
-from er2net.window.rendered.solids import BALL, BOX, CYLINDER, Solid
+from er2net.window.rendered.solids import BALL, BOX, CYLINDER, UP, Solid
 from er2net.window.rendered.surfaces import Pattern, Surface, paint
 
 Triple = np.ndarray | tuple[float, float, float]
@@ -63,7 +63,7 @@ def _room(rng: Rng) -> Layout:
         _on_wall(room, place, int(across), daylight)
     lamp, size = room.made_of(surfaces.WALLS, np.ones(3), 9, 12), rng.uniform((0.04, 0.02, 0.04), (0.5, 0.1, 0.15))
     for _ in range(rng.integers(0, 4)):
-        room.row(int(rng.integers(3)), room.spot(width) + (0, height - 0.1, 0), size, lamp, (0, 0, 1.3), 4)
+        room.row(int(rng.integers(3)), room.spot(width) + (height - 0.1) * UP, size, lamp, (0, 0, 1.3), 4)
     if rng.random() < 0.35:
         _pillars(room, room.spot(2), height, wall)
     for _ in range(rng.integers(2, 11)):
@@ -87,25 +87,23 @@ def _street(rng: Rng) -> Layout:
     street.enclose((0, -1, 0), (90, 1, 90), street.made_of(surfaces.FLOORS, 0.02, 3))
     for number in range(rng.integers(1, 7)):  # Lawns, paths and kerbs.
         ground = _foliage(street, 2.5) if rng.random() < 0.5 else street.made_of(surfaces.FLOORS, 0.05, 2)
-        size = log_uniform(rng, 0.4, 9), 0.02 * (1 + number), log_uniform(rng, 2, 14)
-        street.put(BOX, street.spot(9), size, ground, (0, rng.normal(0, 0.5), 0))
+        patch = log_uniform(rng, 0.4, 9), 0.02 * (1 + number), log_uniform(rng, 2, 14)
+        street.put(BOX, street.spot(9), patch, ground, (0, rng.normal(0, 0.5), 0))
     for _ in range(rng.integers(1, 9)):
         size = rng.uniform((2, 1.5, 2), (9, 11, 5))
         place = rng.uniform(-22, 22), size[1], -size[2] - rng.uniform(1, 22)
         street.put(BOX, place, size, street.made_of(surfaces.HOUSES, 0.05, 7))
         if rng.random() < 0.4:
-            ledge = size * (1.04, 0, 1.1) + (0, rng.uniform(0.05, 0.4), 0)
+            ledge = size * (1.04, 0, 1.1) + rng.uniform(0.05, 0.4) * UP
             street.row(BOX, place, ledge, street.made_of(surfaces.WALLS, 0.05, 4), (0, 1.6, 0), int(size[1]))
     if rng.random() < 0.45:  # A roof, which makes deep shade.
         concrete, height, middle = street.made_of(surfaces.WALLS, 0.03, 4), rng.uniform(3.2, 6), street.spot(5)
         slats = int(rng.choice([1, 1, 25]))
-        street.row(
-            BOX, middle + (0, height, 0), (7 / slats**1.2, 0.2, rng.uniform(3, 10)), concrete, (0.5, 0, 0), slats
-        )
+        street.row(BOX, middle + height * UP, (7 / slats**1.2, 0.2, rng.uniform(3, 10)), concrete, (0.5, 0, 0), slats)
         _pillars(street, middle, height, concrete)
     for _ in range(rng.integers(0, 12)):
-        thing, size = pick(rng, {(_plant, 2.2): 2, (_plant, 0.6): 1, (_figure, 0.6): 2})
-        thing(street, street.spot(12), size * rng.uniform(0.6, 1.4))
+        thing, usual = pick(rng, {(_plant, 2.2): 2, (_plant, 0.6): 1, (_figure, 0.6): 2})
+        thing(street, street.spot(12), usual * rng.uniform(0.6, 1.4))
     return street
 
 
@@ -140,25 +138,25 @@ def _pillars(layout: Layout, middle: np.ndarray, height: float, surface: int) ->
     rng, thick = layout.rng, height * log_uniform(layout.rng, 0.015, 0.1)
     step = np.eye(3)[rng.choice([0, 2])] * height * rng.uniform(0.4, 1.2)
     shape, count = int(rng.choice([BOX, CYLINDER])), int(rng.integers(1, 6))
-    layout.row(shape, middle + (0, height / 2, -1), (thick, height / 2, thick), surface, step, count)
+    layout.row(shape, np.add(middle, (0, height / 2, -1)), (thick, height / 2, thick), surface, step, count)
 
 
 def _table(layout: Layout, foot: np.ndarray, size: float) -> None:
     rng, wood = layout.rng, layout.made_of(surfaces.FLOORS, 0.2, 1)
     top, height = np.array([rng.uniform(0.7, 2), 0.06, rng.uniform(0.7, 1.3)]) * size, rng.uniform(0.4, 0.9)
-    layout.put(int(rng.choice([BOX, CYLINDER])), foot + (0, height, 0), top, wood)
+    layout.put(int(rng.choice([BOX, CYLINDER])), foot + height * UP, top, wood)
     for side in (-0.65, 0.65):
-        middle = foot + (0, height / 2, side * top[2])
+        middle = np.add(foot, (0, height / 2, side * top[2]))
         layout.row(CYLINDER, middle, (0.02, height / 2, 0.02), wood, (1.3 * top[0], 0, 0), 2)
     for _ in range(rng.integers(0, 4)):
-        _figure(layout, foot + top * rng.uniform(-0.7, 0.7, 3) + (0, height, 0), rng.uniform(0.05, 0.14))
+        _figure(layout, foot + top * rng.uniform(-0.7, 0.7, 3) + height * UP, rng.uniform(0.05, 0.14))
 
 
 def _figure(layout: Layout, foot: np.ndarray, size: float) -> None:
     """A body with smaller parts, which may pass for a toy, a bottle, a chair or a car."""
     rng, skin = layout.rng, layout.made_of(surfaces.THINGS, 0.45, 2 * size)
     body, shape, heading = size * np.exp(rng.normal(0, 0.35, 3)), int(rng.integers(3)), (0, rng.uniform(0, 3.2), 0)
-    layout.put(shape, middle := foot + (0, body[1], 0), body, skin, heading)
+    layout.put(shape, middle := foot + body[1] * UP, body, skin, heading)
     for _ in range(rng.integers(0, 7)):
         skin = skin if rng.random() < 0.6 else layout.made_of(surfaces.THINGS, 0.45, size)
         part, turn = size * np.exp(rng.normal(-1, 0.65, 3)), heading + rng.normal(0, 0.8, 3) * (rng.random() < 0.5)
@@ -174,5 +172,5 @@ def _plant(layout: Layout, foot: np.ndarray, size: float) -> None:
     rng, leaves, height = layout.rng, _foliage(layout, 1.5 * size), size * layout.rng.uniform(0.7, 2.2)
     layout.put(CYLINDER, foot, (0.06 * size, height, 0.06 * size), layout.made_of(surfaces.FLOORS, 0, size))
     for _ in range(35):
-        place = foot + (0, height, 0) + rng.normal(0, 0.4 * size, 3)
+        place = foot + height * UP + rng.normal(0, 0.4 * size, 3)
         layout.put(BALL, place, size * np.exp(rng.normal(-1.9, 0.5, 3)), leaves, rng.normal(0, 1, 3))

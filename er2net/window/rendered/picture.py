@@ -8,7 +8,7 @@ import numpy as np
 from er2net.data.library_writer import Picture
 from er2net.render.canvas import GAMMA, Rng, blur, clouds, colored, log_uniform, mix, scaled, to_bytes
 from er2net.window.rendered.layouts import Layout, draw_layout
-from er2net.window.rendered.solids import Camera, facets, trace
+from er2net.window.rendered.solids import UP, Camera, facets, trace
 from er2net.window.rendered.surfaces import SIDE
 
 #: Rays are traced at the first size, and averaged down to the second.
@@ -38,13 +38,15 @@ def render(rng: Rng) -> np.ndarray:
     points = camera.rays * depth + place.astype(np.float32)[:, None, None]
     normals, places = facets(points, index, solids)
     chosen = np.array([solid.surface for solid in solids])[index]
-    span, gloss, glow = np.take(np.float32([(s.span, s.gloss, s.glow) for s in layout.surfaces]).T, chosen, -1)
+    span, gloss, glow = np.take(
+        np.array([(s.span, s.gloss, s.glow) for s in layout.surfaces], np.float32).T, chosen, -1
+    )
     across, down = np.abs((places / span + 0.5) % 2 - 1) * (SIDE - 1)
     tiles = np.vstack([each.tile for each in layout.surfaces])
     colours = cv2.remap(tiles, SIDE - 1 - across, np.float32(chosen * SIDE + SIDE - 1) - down, cv2.INTER_LINEAR)
     light, shine = _lit(rng, layout, camera, points, normals, _openness(rng, depth))
-    picture = colours * mix(light, np.float32(1), np.sign(glow)) + scaled(colours, glow) + scaled(shine, gloss)
-    picture = mix(picture, _sky(rng, depth.shape), np.float32(index < 0))
+    picture = colours * mix(light, np.ones(3, np.float32), np.sign(glow)) + scaled(colours, glow) + scaled(shine, gloss)
+    picture = mix(picture, _sky(rng, depth.shape), (index < 0).astype(np.float32))
     return _developed(rng, *(cv2.resize(each, SIZE, interpolation=cv2.INTER_AREA) for each in (picture, 1 / depth)))
 
 
@@ -59,7 +61,7 @@ def _lit(
     shine, to_camera = np.zeros_like(light), -_unit(camera.rays)
     for number in range(2):
         is_sun = sunny and not number
-        direction = _unit(rng.normal((0, 0, 0.3), (0.7, 0, 0.6)) + (0, rng.uniform(0.4, 1.2), 0))
+        direction = _unit(rng.normal((0, 0, 0.3), (0.7, 0, 0.6)) + rng.uniform(0.4, 1.2) * UP)
         away = layout.distance * (8 if layout.outdoors or is_sun else rng.uniform(0.7, 2))
         lamp = Camera.aimed(direction * away, np.zeros(3), 1.5 * layout.distance, _SHADOW_MAP)
         towards = lamp.place.astype(np.float32)[:, None, None] - points
@@ -82,7 +84,9 @@ def _unshadowed(
     grain, seen = rng.random((2, *x.shape), np.float32) - 0.5, np.zeros_like(x)
     for tap in range(_SHADOW_TAPS):
         angle = 2 * np.pi * tap / _SHADOW_TAPS
-        right, down = (grain + np.float32([np.cos(angle), np.sin(angle)])[:, None, None] * 0.7) * np.float32(softness)
+        right, down = (grain + np.array([[[np.cos(angle)]], [[np.sin(angle)]]], np.float32) * 0.7) * np.float32(
+            softness
+        )
         seen += cv2.remap(nearest, x + right, y + down, cv2.INTER_NEAREST, borderValue=1e6) > depth - pixel
     return blur(seen / _SHADOW_TAPS, 0.9)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 BOX, BALL, CYLINDER = range(3)
+UP = np.array([0, 1, 0])
 #: Of each shape's three axes, those in which it is round. In the others it ends flat.
 _ROUND = np.array([[0, 0, 0], [1, 1, 1], [1, 0, 1]], bool)
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -19,7 +20,7 @@ class Solid:
     centre: np.ndarray
     #: Half its sides.
     size: np.ndarray
-    #: Its own axes as rows. The world's y points up.
+    #: Its own axes as rows.
     axes: np.ndarray
     #: An index into the scene's surfaces.
     surface: int

@@ -69,11 +69,11 @@ def _ruled(rng: Rng, colour: np.ndarray) -> np.ndarray:
 def _printed(rng: Rng, colour: np.ndarray) -> np.ndarray:
     tile, ink = _plain(rng, colour), np.zeros(_TILE, np.uint8)
     for _ in range(rng.integers(0, 9)):
-        tile = mix(tile, np.float32(paint(rng, 0.5)), outline(rng, _TILE, log_uniform(rng, 0.04, 0.4)))
+        tile = mix(tile, paint(rng, 0.5).astype(np.float32), outline(rng, _TILE, log_uniform(rng, 0.04, 0.4)))
     for _ in range(rng.integers(0, 6)):
         word, size = "".join(rng.choice(list(string.ascii_letters), 8)), log_uniform(rng, 0.3, 1.4)
         cv2.putText(ink, word, rng.integers(0, SIDE, 2).tolist(), int(rng.integers(4)), size, 255, round(1 + 2 * size))
-    return mix(tile, np.float32(paint(rng, 0.3)), ink * np.float32(1 / 255))
+    return mix(tile, paint(rng, 0.3).astype(np.float32), ink * np.float32(1 / 255))
 
 
 WALLS: dict[Pattern, float] = {_plain: 6, _rough: 0.7, _grain: 1, _ruled: 2, _printed: 0.3}
