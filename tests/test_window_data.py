@@ -17,15 +17,16 @@ from er2net.data.library_writer import Picture
 from er2net.data.sources import read_list
 from er2net.demo.scenes import drawn_scenes
 from er2net.files import write_rgb
+from er2net.network.model import ER2Net
 from er2net.view import View
 from er2net.window.deploy import load_guided, save_guided
 from er2net.window.layout import find_real_pairs
 from er2net.window.library import ROLES, fetch_archived, read_synthesis, write_library
-from er2net.window.network import GuidedNet
+from er2net.window.network import GuidedNet, presence
 from er2net.window.pairs import real_pairs, write_pairs
-from er2net.window.samples import guided_batch
+from er2net.window.samples import SinglePhotos, guided_batch
 from er2net.window.settings import GuidedSettings
-from er2net.window.tasks import GuidedTask
+from er2net.window.tasks import GuidedTask, SingleTask
 from pipeline.given import link
 from pipeline.params import load_any_profile, load_profile
 from pipeline.stage import Stage
@@ -60,6 +61,16 @@ def test_no_scene_is_in_two_splits(library):
     assert sum(map(len, seen)) == len(set.union(*seen)) == 8
 
 
+def test_extras_are_for_training_only(tmp_path):
+    extras = [replace(each, file=f"extra-{each.file}") for each in drawn_scenes("backgrounds", 3, 1)]
+    write_library(tmp_path, [(drawn_scenes("backgrounds", 6, 0), ROLES)], extras)
+    rng, shares = np.random.default_rng(0), {}
+    for split in ("train", "val", "test"):
+        synthesis = read_synthesis(tmp_path, split, PARAMS.synthesis)
+        shares[split] = np.mean([synthesis(rng, (32, 32)).sources[0].startswith("extra-") for _ in range(100)])
+    assert shares == {"train": pytest.approx(PARAMS.synthesis.extra_share, abs=0.15), "val": 0, "test": 0}
+
+
 def test_a_picture_in_both_folders_has_one_split(tmp_path):
     pictures = list(drawn_scenes("backgrounds", 6, 0))
     renamed = [replace(each, file=f"copy-{each.file}") for each in pictures]
@@ -81,11 +92,13 @@ def test_listed_members_come_out_of_an_archive(tmp_path):
     listed = pd.DataFrame([{"file": "b.jpg", "member": "in/a.png", "url": "unused", "source_sha256": digest}])
     [picture] = fetch_archived(listed, tmp_path)
     assert picture.file == "b.jpg" and np.array_equal(picture.rgb, photos()[1])
+    with pytest.raises(Er2netError, match=r"all\.tar\.xz holds no file in/lost\.png"):
+        list(fetch_archived(listed.assign(member="in/lost.png", archive="all.tar.xz"), tmp_path))
 
 
 def test_every_listed_scene_has_a_permissive_licence_and_a_credit():
     listed = read_list(ROOT / "sources", "scenes")
-    assert listed.licence.str.fullmatch(r"CC0-1\.0|Unlicense|CC-BY-\d\.0").all()
+    assert listed.licence.str.fullmatch(r"CC0-1\.0|Unlicense|CC-BY-\d\.0|Apache-2\.0|MIT|LicenseRef-public-domain").all()
     assert listed.credit.str.len().all() and listed.file.is_unique
 
 
@@ -101,6 +114,20 @@ def test_every_part_of_the_guided_networks_learns(library, changes, tmp_path):
     loaded, stored_view = load_guided(tmp_path / "guided.safetensors")
     assert stored_view == view
     assert torch.equal(loaded(batch["planes"]).transmission, network(batch["planes"]).transmission)
+
+
+def test_single_learns_which_of_two_photos_has_the_reflection(library):
+    torch.manual_seed(0)
+    training = replace(PARAMS.single.training, side=32, start_scale=1)
+    network = ER2Net(PARAMS.single.network, training.largest)
+    task = SingleTask(network, PARAMS.single, training, SinglePhotos(library["train"]), 0, []).train()
+    batch, optimizer = task.batch(np.random.default_rng(0), 0, 4), torch.optim.Adam(network.parameters(), 0.003)
+    for _ in range(25):
+        optimizer.zero_grad()
+        task.losses(batch, 0)["presence"].backward()
+        optimizer.step()
+    reflecting, clean = presence(network(torch.cat([batch["input"], batch["target"][:2]])).detection_logits).split(4)
+    assert reflecting.min() > 0 > clean.max()
 
 
 def test_a_true_scene_lies_on_its_reflection_and_a_stranger_does_not(library):

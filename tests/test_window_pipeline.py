@@ -30,6 +30,7 @@ CHANGES = {
     "contest.rivals": {
         "nafnet": {"length": 2, "width": 4, "blocks": [1, 1, 1], "fold": 2, "residual": True, "losses": {"psnr": 1}}
     },
+    "scenes.rendered": 2,
     "pairs.synthetic": 2,
     "pairs.side": 48,
     "evaluate.lpips_pairs": 0,
