@@ -426,7 +426,7 @@ window: &window
 
   single: &single # ER²Net, from one photo
     training: &single_training
-      view: {kind: whole, width: 224, height: 224} # what the trained network sees
+      view: {kind: whole, width: 144, height: 144} # what the trained network sees
       schedule: &window_schedule {<<: *schedule, length: 24000, learning_rate: 0.003}
       side: 144 # of the training pictures, which start at `start_scale` of it
       start_scale: 0.55
