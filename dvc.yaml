@@ -114,6 +114,7 @@ stages:
         - er2net/training/optimizers.py
         - er2net/training/ranks.py
         - er2net/training/schedule.py
+        - er2net/training/workers.py
         - er2net/view.py
         - pipeline/stage.py
         - pipeline/train_locator.py

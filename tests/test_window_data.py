@@ -98,7 +98,9 @@ def test_listed_members_come_out_of_an_archive(tmp_path):
 
 def test_every_listed_scene_has_a_permissive_licence_and_a_credit():
     listed = read_list(ROOT / "sources", "scenes")
-    assert listed.licence.str.fullmatch(r"CC0-1\.0|Unlicense|CC-BY-\d\.0|Apache-2\.0|MIT|LicenseRef-public-domain").all()
+    assert listed.licence.str.fullmatch(
+        r"CC0-1\.0|Unlicense|CC-BY-\d\.0|Apache-2\.0|MIT|LicenseRef-public-domain"
+    ).all()
     assert listed.credit.str.len().all() and listed.file.is_unique
 
 

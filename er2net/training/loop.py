@@ -106,12 +106,16 @@ def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, log: Logger) -> 
     meter, saved, bad_steps = Meter(run["step"], steps, schedule.batch_size, task.cost), time.monotonic(), 0
     report_every = max(1, steps // REPORTS)
 
-    def draw(step: int) -> Batch:
+    def seeded(step: int) -> np.random.Generator:
         rng = np.random.default_rng([schedule.seed, step])
         torch.manual_seed(int(rng.integers(2**62)))
-        return task.batch(rng, step, schedule.batch_size)
+        return rng
+
+    def draw(step: int) -> Batch:
+        return task.batch(seeded(step), step, schedule.batch_size)
 
     for step, batch, share in ranks.shares(draw, range(run["step"], steps), schedule.batch_size):
+        seeded(step)  # Another process may have drawn the batch.
         with autocast:
             losses = forward({name: value.to(device) for name, value in batch.items()}, step / steps)
         terms = share * torch.stack([loss.float() for loss in losses.values()])

@@ -10,6 +10,7 @@ from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from er2net.errors import Er2netError
+from er2net.training.workers import drawn_ahead
 
 Batch = dict[str, torch.Tensor]
 T = TypeVar("T")
@@ -62,7 +63,7 @@ def shares(draw: Callable[[int], Batch], steps: range, size: int) -> Iterator[tu
     The ranks take turns to draw whole batches, so the data does not depend on their number, but its cost is divided.
     """
     if count() == 1:
-        yield from ((step, draw(step), 1.0) for step in steps)
+        yield from ((step, batch, 1.0) for step, batch in zip(steps, drawn_ahead(draw, steps), strict=True))
         return
     if size < count():
         raise Er2netError(f"a batch of {size} cannot be split among {count()} processes; raise batch_size")

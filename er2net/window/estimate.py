@@ -14,6 +14,9 @@ from er2net.window.models import Model
 
 #: Below the first root mean square change, where white is 1, a photo is left alone. From the second it gets all of it.
 UNSURE_CHANGE = (0.005, 0.008)
+#: By the chance, in the network's eyes, that a photo has a reflection: below the first it is left alone, and below the
+#: second its change is limited.
+POSSIBLE, SURE = 0.4, 0.7
 #: The least chance, in the network's eyes, at which a scene counts as the reflected one. It is just above what wrong
 #: scenes reached on validation pairs.
 MATCHING = 0.9
@@ -28,6 +31,8 @@ class Estimate:
     seen: np.ndarray
     change: np.ndarray
     reflection: np.ndarray
+    #: The network saw more to remove, but was not sure that it is a reflection.
+    limited: bool = False
 
     def reflection_at(self, shape: tuple[int, ...]) -> np.ndarray:
         """As uint8 RGB."""
@@ -37,13 +42,15 @@ class Estimate:
 def from_photo(model: Model, photo: np.ndarray) -> Estimate:
     """`photo` is uint8 RGB of any size."""
     seen = _seen(model, photo)
-    # A reflection is found however the picture is turned, and a false one seldom is. So the least change counts.
-    changes = [_change(seen, np.rot90(model(np.rot90(seen, turns))[0], -turns)) for turns in range(4)]
-    change = keeping_grey(seen, np.max(changes, 0).clip(max=0) + np.min(changes, 0).clip(0))
+    clean, *presence = _both_ways(model, seen)
+    # A model without that output is never sure, either way.
+    change, chance = _change(seen, clean), _chance(*presence) if presence else POSSIBLE
     size = float(np.sqrt(np.square(change).mean())) + 1e-9
-    change *= np.float32(min(np.interp(size, UNSURE_CHANGE, (0, 1)), (model.largest_change or size) / size))
+    wanted = float(np.interp(size, UNSURE_CHANGE, (0, 1))) * (chance >= POSSIBLE)
+    allowed = model.largest_change / size if model.largest_change and chance < SURE else 1
+    change *= np.float32(min(wanted, allowed))
     lost = np.maximum(seen**GAMMA - (seen + change).clip(0) ** GAMMA, 0)
-    return Estimate(seen, change, lost ** (1 / GAMMA))
+    return Estimate(seen, change, lost ** (1 / GAMMA), allowed < wanted)
 
 
 def from_scenes(
@@ -66,11 +73,18 @@ def faces_the_glass(photo: np.ndarray, scene: np.ndarray, aspect: float) -> bool
 def with_scene(model: Model, photo: np.ndarray, scene: np.ndarray, corners: np.ndarray) -> tuple[Estimate, float]:
     seen = _seen(model, photo)
     planes = np.dstack([seen, laid(scene, corners, model.view.size) * np.float32(1 / 255)])
-    # The network's errors on a picture and on its mirror image partly cancel.
+    clean, reflection, match = _both_ways(model, planes)
+    return Estimate(seen, _change(seen, clean), reflection.clip(0, 1)), _chance(match)
+
+
+def _both_ways(model: Model, planes: np.ndarray) -> list[np.ndarray]:
+    """The network's errors on a picture and on its mirror image partly cancel."""
     outputs = zip(model(planes), model(planes[:, ::-1]), strict=True)
-    clean, reflection, match = ((one + (other[:, ::-1] if other.ndim else other)) / 2 for one, other in outputs)
-    change = keeping_grey(seen, _change(seen, clean))
-    return Estimate(seen, change, reflection.clip(0, 1)), float(0.5 + np.tanh(match / 2) / 2)
+    return [(one + (other[:, ::-1] if other.ndim else other)) / 2 for one, other in outputs]
+
+
+def _chance(logit: np.ndarray) -> float:
+    return float(0.5 + np.tanh(logit / 2) / 2)
 
 
 def _seen(model: Model, photo: np.ndarray) -> np.ndarray:
@@ -80,4 +94,4 @@ def _seen(model: Model, photo: np.ndarray) -> np.ndarray:
 def _change(seen: np.ndarray, clean: np.ndarray) -> np.ndarray:
     if not np.isfinite(clean).all():
         raise Er2netError("the model gave values that are not finite")
-    return clean.clip(0, 1) - seen
+    return keeping_grey(seen, clean.clip(0, 1) - seen)

@@ -15,7 +15,7 @@ from er2net.view import halve
 from er2net.window.sphere import Glass, cut_view
 
 Size = tuple[int, int]
-_SMALLEST, _BYTES_IN_MEMORY = 64, 2_000_000_000
+_SMALLEST, _BYTES_IN_MEMORY = 64, 3_000_000_000
 #: A panorama holds many views, so it is drawn this many times as often as a photo.
 _PANORAMA_WEIGHT = 3
 
