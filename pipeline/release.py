@@ -44,8 +44,8 @@ def check_exported(stage: Stage[Any], files: list[Path], trainings: list[str]) -
             raise Er2netError(f"{files[0]} was exported from earlier weights. Finish {remedy}.")
 
 
-def ship(stage: Stage[Any], files: list[Path], folder: Path, most_bytes: int) -> None:
-    shipped = {path.name: path.stat().st_size for path in (*folder.glob("*"), *files)}
+def ship(stage: Stage[Any], files: list[Path], folder: Path, most_bytes: int, in_wheel: str = "*") -> None:
+    shipped = {path.name: path.stat().st_size for path in (*folder.glob("*"), *files) if path.match(in_wheel)}
     if (size := sum(shipped.values())) > most_bytes:
         raise Er2netError(
             f"The package's weights would take {size / 1e6:.1f} MB, and the limit is {most_bytes / 1e6:g}"

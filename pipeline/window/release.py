@@ -27,4 +27,4 @@ def run(stage: Stage[WindowProfile]) -> None:
         raise Er2netError(f"{min(unlisted)} is in no source list, so its licence and credit are unknown")
     check_exported(stage, files, [f"fit_{SINGLE}", f"fit_{GUIDED}"])
     WindowRemover.load(stage.work / "export")
-    ship(stage, files, SHIPPED_WINDOW, MAX_BYTES)
+    ship(stage, files, SHIPPED_WINDOW, MAX_BYTES, in_wheel="*.onnx")
