@@ -45,6 +45,16 @@ def test_a_killed_run_resumes_to_identical_weights(optimizer, tmp_path, capsys):
     assert not torch.equal(resumed.network.inpainting.memory.items, tiny.network().inpainting.memory.items)
 
 
+def test_workers_draw_the_same_batches(tmp_path, monkeypatch):
+    run(alone := joint(), tmp_path / "alone")
+    monkeypatch.setenv("ER2NET_WORKERS", "2")
+    run(helped := joint(), tmp_path / "helped")
+    torch.testing.assert_close(helped.state_dict(), alone.state_dict(), rtol=0, atol=0)
+    monkeypatch.setenv("ER2NET_WORKERS", "-1")
+    with pytest.raises(Er2netError, match="ER2NET_WORKERS must be a number"):
+        run(joint(), tmp_path / "refused")
+
+
 def test_a_checkpoint_from_other_settings_is_refused_and_kept(tmp_path):
     run(joint(), tmp_path / "checkpoint")
     before = (tmp_path / "checkpoint").read_bytes()

@@ -19,7 +19,7 @@ class Model:
     view: View
     #: From (1, C, H, W) planes to the outputs. The first is the picture without its reflection.
     run: Callable[[np.ndarray], Sequence[np.ndarray]]
-    #: The root mean square change, where white is 1, beyond which it is not trusted with a photo alone.
+    #: The most that it may change a photo of whose reflection it is not sure, as a root mean square where white is 1.
     largest_change: float | None = None
 
     @classmethod

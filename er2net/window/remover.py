@@ -48,12 +48,16 @@ class WindowResult:
         return Photo.of(self._estimate.reflection_at(self._shape))
 
     def as_json(self) -> dict[str, Any]:
-        unused = self.match is not None and not self.guided
+        limited = self._estimate.limited and self.status == "cleaned"
+        doubts = {
+            "the scene does not match the reflection, so it was not used": self.match is not None and not self.guided,
+            "it may have no reflection, so it was changed only slightly": limited,
+        }
         return {
             "status": self.status,
             "guided": self.guided,
             "match": self.match and round(self.match, 3),
-            "review": ["the scene does not match the reflection, so it was not used"] if unused else [],
+            "review": [doubt for doubt, holds in doubts.items() if holds],
         }
 
 

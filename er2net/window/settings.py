@@ -147,7 +147,7 @@ class Contest(Section):
 
 @dataclass(frozen=True)
 class ExportSettings(Section):
-    #: The most that `single` may change a photo, as a root mean square where white is 1. None sets no limit.
+    #: See `Model.largest_change`. None sets no limit.
     largest_change: float | None
 
     def __post_init__(self) -> None:

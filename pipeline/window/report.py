@@ -24,11 +24,12 @@ _CAPTIONS = {
 the reflection's features to the photo's without the attention map (the supplement's Table 4). `no_alignment` has
 neither the tone curve nor the search. """,
     "comparison": """**Re-implementations at a small budget**, from one photo, with one seed and one learning rate. They
-share the data, the loop, the four turned passes and the rule that leaves small changes out. """,
+share the data, the loop, the mirrored second pass and the rule that leaves small changes out. None judges whether
+there is a reflection, as `single` does. """,
 }
 _HARM = f"""What each method does to the targets, which have no reflection. A photo is `harmed` if its PSNR against
-itself falls below {UNHARMED_DB} dB. An `export.largest_change` below 0.017 keeps `single` above that whatever it has
-learnt, and then only `identical` tells of its judgement."""
+itself falls below {UNHARMED_DB} dB. An `export.largest_change` below 0.017 keeps `single` above that unless it is sure
+of a reflection."""
 
 
 def run(stage: Stage[WindowProfile]) -> None:
