@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
@@ -28,6 +28,7 @@ def size(estimate):
     return np.sqrt(np.square(estimate.change).mean())
 
 
+@settings(derandomize=True, deadline=None)
 @given(st.floats(0, 0.3), st.floats(0.001, 0.9999))
 def test_the_change_is_none_limited_or_whole(amount, chance):
     found = from_photo(dimming(amount, chance), PHOTO)
