@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 BENCHES ?= clean network locator training intake graph tick serve web window
 
@@ -19,8 +20,8 @@ setup: .venv/.installed
 	@test -e .git || $(BIN)/dvc config --local core.no_scm true
 
 .venv/.installed: requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(PYTHON) -V | grep -qF ' $(PYTHON_VERSION).' || { echo 'Python $(PYTHON_VERSION) is needed: make PYTHON=/path/to/it' >&2; exit 1; }
+	test -d .venv/lib/python$(PYTHON_VERSION) || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --no-deps -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
 	touch $@
@@ -71,5 +72,5 @@ deps: setup
 	$(BIN)/python -m pipeline.deps
 
 lock:
-	$(BIN)/uv pip compile --system-certs -q --universal --python-version 3.11 pyproject.toml --all-extras \
+	$(BIN)/uv pip compile --system-certs -q --universal --python-version $(PYTHON_VERSION) pyproject.toml --all-extras \
 		--group pipeline --group dev --no-header --no-annotate -o requirements.lock

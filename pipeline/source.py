@@ -4,7 +4,7 @@ import zipfile
 from pathlib import Path
 
 PROJECT_FILES = (
-    *("Makefile", "pyproject.toml", "requirements.lock", "README.md"),
+    *("Makefile", ".python-version", "pyproject.toml", "requirements.lock", "README.md"),
     *("dvc.yaml", "params.yaml", ".dvcignore", ".dvc/config"),
 )
 _FOLDERS = ("er2net", "pipeline", "sources")
