@@ -410,7 +410,7 @@ window: &window
   scenes:
     library: fetched # without folders: fetched from sources/*.csv, or drawn
     drawn_scenes: 20
-    rendered: 4000 # rooms, table tops and streets
+    rendered: 1200 # rooms, table tops and streets
 
   synthesis:
     scales: [0.4, 1.0] # the side of the reflected crop, as a share of the scene
@@ -426,18 +426,12 @@ window: &window
 
   single: &single # ER²Net, from one photo
     training: &single_training
-      view: {kind: whole, width: 160, height: 160} # what the trained network sees
-      schedule: {<<: *schedule, length: 30000, batch_size: 64} # for a GPU
-      side: 160 # of the training pictures, which start at `start_scale` of it
-      start_scale: 0.6
+      view: {kind: whole, width: 144, height: 144} # what the trained network sees
+      schedule: {<<: *schedule, length: 30000}
+      side: 144 # of the training pictures, which start at `start_scale` of it
+      start_scale: 0.55
       start_from: null # a .safetensors file to go on from
-    network:
-      <<: *compact
-      blocks: [1, 1, 1, 2]
-      detection: {widths: [16, 16, 32], blocks: [0, 0, 1]}
-      inpainting: {widths: [8, 8, 16], blocks: [0, 0, 0]}
-      memory_items: 128
-      normalised: true
+    network: {<<: [*lean, *compact], memory_items: 128}
     losses: {<<: *losses, eye: 0, distance: decibels, reconstruction: 0.23, focal: 4}
     edges: 0.23 # the weight of the gradients' negative PSNR
     presence: 0.6 # and that of telling a photo with a reflection from one with none
@@ -445,12 +439,12 @@ window: &window
   guided: &guided # the panoramic method
     training: &guided_training
       <<: *single_training
-      view: {kind: whole, width: 192, height: 192}
-      schedule: {<<: *schedule, length: 30000, batch_size: 32}
-      side: 192
+      view: {kind: whole, width: 160, height: 160}
+      schedule: {<<: *schedule, length: 20000}
+      side: 160
       start_scale: 0.5
-    network: &guided_network
-      widths: [16, 40, 64, 88] # each stream's channels and residual blocks, finest level first
+    network:
+      widths: [16, 24, 48, 64] # each stream's channels and residual blocks, finest level first
       blocks: [0, 1, 1, 1]
       reflection_blocks: [0, 0, 1] # of the two decoders
       transmission_blocks: [0, 1, 1]
@@ -464,7 +458,7 @@ window: &window
   ablation: # of the guided networks, with and without attention and alignment; null leaves it out
     <<: *single_training
     view: {kind: whole, width: 128, height: 128}
-    schedule: {<<: *schedule, length: 2000}
+    schedule: {<<: *schedule, length: 1500}
     side: 128
   contest: null # see `window_own`
   evaluate: {<<: *evaluate, lpips_pairs: 12}
@@ -476,13 +470,8 @@ window_demo:
   folders: {required: [], optional: []}
   scenes: {library: drawn, drawn_scenes: 20, rendered: 40}
   pairs: {<<: *window_pairs, synthetic: 20}
-  single:
-    <<: *single
-    training: {<<: *single_training, schedule: {<<: *schedule, length: 400}}
-    network: {<<: [*lean, *compact], memory_items: 128}
-  guided:
-    training: {<<: *single_training, schedule: {<<: *schedule, length: 300}}
-    network: {<<: *guided_network, widths: [16, 24, 48, 64]}
+  single: {<<: *single, training: {<<: *single_training, schedule: {<<: *schedule, length: 400}}}
+  guided: {<<: *guided, training: {<<: *guided_training, schedule: {<<: *schedule, length: 300}}}
   ablation: null
   evaluate: {<<: *evaluate, lpips_pairs: 4}
   register: {name: er2net-window-demo}

@@ -39,7 +39,7 @@ class Case:
     eyes: np.ndarray
     groups: list[str]
 
-    def warped(self, matrix: np.ndarray, size: Iterable[float]) -> "Case":
+    def warped(self, matrix: np.ndarray, size: Iterable[float]) -> Case:
         """Faces whose eyes leave the picture are no longer listed."""
         width, height = map(round, size)
         eyes = transform(self.eyes, matrix)

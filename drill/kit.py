@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 import psutil
@@ -23,7 +23,6 @@ from ruamel.yaml import YAML
 from bench.graph import MAKE, copy_project, own_environment
 from pipeline.params import read_yaml
 
-T = TypeVar("T")
 _BRANCH = {"widths": [8], "blocks": [0]}
 #: Changes to a profile that make its network tiny and its runs short.
 TINY: dict[str, Any] = {
@@ -69,7 +68,7 @@ class Report:
             self.check(f"{name} runs to its end", False, traceback.format_exc())
 
 
-def wait_for(what: str, probe: Callable[[], T | None], seconds: float = 900, every: float = 0.5) -> T:
+def wait_for[T](what: str, probe: Callable[[], T | None], seconds: float = 900, every: float = 0.5) -> T:
     """The probe's first true result."""
     deadline = time.monotonic() + seconds
     while not (result := probe()):

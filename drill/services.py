@@ -112,7 +112,7 @@ def _seaweedfs(weed: Path, project: Project, folder: Path) -> Iterator[str]:
 def _make_bucket(endpoint: str) -> bool:
     try:
         _s3(endpoint).create_bucket(Bucket=BUCKET)
-    except (BotoCoreError, ClientError):
+    except BotoCoreError, ClientError:
         return False
     return True
 

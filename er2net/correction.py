@@ -42,7 +42,7 @@ class Corrector:
         self.view, self.digest = View(**read_header(self._session, path, GLARE)["view"]), sha256(path)
 
     @classmethod
-    def load(cls, path: Path | None = None, threads: int | None = None) -> "Corrector":
+    def load(cls, path: Path | None = None, threads: int | None = None) -> Corrector:
         return cls(Path(path or SHIPPED / "er2net.onnx"), threads)
 
     def predict(self, rgb: np.ndarray) -> Prediction:

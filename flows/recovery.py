@@ -42,7 +42,7 @@ def dvc_is_running() -> bool:
     """Whether any DVC command, a bare `dvc repro` too, is making an output in this project."""
     try:
         writers, written = json.loads(_DVC_CLAIMS.read_bytes()).get("write", {}), _DVC_CLAIMS.stat().st_mtime
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     for claim in writers.values():
         with suppress(psutil.Error):  # After a restart, the number may be another process's.
@@ -77,7 +77,7 @@ def _is_whole(path: Path, before: Path) -> bool:
 
     try:
         stages = COMPILED_LOCKFILE_SCHEMA(read_yaml(path))["stages"]
-    except (Er2netError, Invalid, KeyError):
+    except Er2netError, Invalid, KeyError:
         return False
     complete = all("outs" in entry for entry in stages.values())
     return complete and (not before.is_file() or set(read_yaml(before)["stages"]) <= set(stages))

@@ -26,14 +26,14 @@ LISTINGS = {
 FROM_CHAMPION = "champion"
 
 
-def start_weights(profile: str, params: "Profile") -> Path | None:
+def start_weights(profile: str, params: Profile) -> Path | None:
     """The file that `train.start_from` stands for."""
     if params.train.start_from == FROM_CHAMPION:
         return _home(profile) / "start.safetensors"
     return Path(params.train.start_from) if params.train.start_from else None
 
 
-def takes_captures(params: "AnyProfile") -> bool:
+def takes_captures(params: AnyProfile) -> bool:
     return "captures" in params.folders.taken
 
 

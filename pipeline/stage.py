@@ -2,14 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Protocol
-
-from typing_extensions import TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from pipeline.params import Profile
-
-Params = TypeVar("Params", default="Profile")
 
 
 class Tracker(Protocol):
@@ -19,7 +15,7 @@ class Tracker(Protocol):
 
 
 @dataclass(frozen=True)
-class Stage(Generic[Params]):
+class Stage[Params = Profile]:
     name: str
     profile: str
     params: Params

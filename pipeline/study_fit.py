@@ -38,7 +38,7 @@ class _Prefixed:
         self.log.artifact(path)
 
 
-def starter(params: "Profile", row: str, data: Data) -> Starter:
+def starter(params: Profile, row: str, data: Data) -> Starter:
     study = params.study
     if row in study.rivals:
         return rival_starter(row, study.rivals[row], params.train.losses.vgg, study.training, data)

@@ -70,5 +70,5 @@ def _head(path: Path) -> bytes:
     try:
         with open_file(path) as file:
             return file.read(HEAD_BYTES)
-    except (OSError, Er2netError):  # If its name is a photo's, cleaning it will report the cause.
+    except OSError, Er2netError:  # If its name is a photo's, cleaning it will report the cause.
         return b""

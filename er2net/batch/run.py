@@ -48,7 +48,7 @@ class Batch:
     def __init__(self, job: Job, folder: OutputFolder) -> None:
         self._job, self._folder, self._budget = job, folder, Budget(PIXEL_BUDGET_BYTES)
 
-    def run(self, inputs: Sequence[Input], workers: int) -> Generator[Report, None, None]:
+    def run(self, inputs: Sequence[Input], workers: int) -> Generator[Report]:
         names = choose_names(inputs, self._job.format, self._folder)
         self._folder.sweep({name.parent for name in names})
         yield from in_order(self._report, zip(inputs, names, strict=True), workers)

@@ -4,17 +4,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 MAX_WORKERS = 8
-T = TypeVar("T")
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(work: Callable[..., T], calls: Iterable[tuple], workers: int) -> Generator[T, None, None]:
+def in_order[T](work: Callable[..., T], calls: Iterable[tuple], workers: int) -> Generator[T]:
     """`work(*call)` for each call, never far ahead of the reader. Closing it cancels the rest."""
     pool, waiting = ThreadPoolExecutor(workers), deque[Future[T]]()
     try:

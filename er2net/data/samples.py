@@ -31,7 +31,7 @@ class Sample:
     target: np.ndarray
     points: np.ndarray
 
-    def mirrored(self) -> "Sample":
+    def mirrored(self) -> Sample:
         points = self.points[MIRROR] * (-1, 1) + (self.input.shape[1] - 1, 0)
         return Sample(cv2.flip(self.input, 1), cv2.flip(self.target, 1), points)
 
@@ -61,7 +61,7 @@ class StoredPairs:
         self.pack, self.rows = pack, list(rows)
 
     @classmethod
-    def of_split(cls, pack: Pack, split: str) -> "StoredPairs":
+    def of_split(cls, pack: Pack, split: str) -> StoredPairs:
         return cls(pack, pack.table.index[pack.table.split == split])
 
     def sample(self, row: int, view: View) -> Sample:

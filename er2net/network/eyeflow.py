@@ -30,7 +30,7 @@ class EyeFlowNet(nn.Module):
         save_weights(path, self, "eyeFlowNet", {})
 
     @classmethod
-    def load(cls, path: Path) -> "EyeFlowNet":
+    def load(cls, path: Path) -> EyeFlowNet:
         network = cls()
         network.load_state_dict(load_weights(path, "eyeFlowNet")[0])
         return network

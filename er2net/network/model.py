@@ -116,7 +116,7 @@ class ER2Net(nn.Module):
         save_weights(path, self, "ER2Net", {"network": asdict(self.settings), "view": asdict(self.view)})
 
     @classmethod
-    def load(cls, path: Path) -> "ER2Net":
+    def load(cls, path: Path) -> ER2Net:
         state, settings = load_weights(path, "ER2Net")
         network = cls(NetworkSettings.from_dict(settings["network"]), View(**settings["view"]))
         network.load_state_dict(state)

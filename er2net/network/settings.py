@@ -48,7 +48,7 @@ class NetworkSettings(Section):
             raise Er2netError("every width must be at least 4")
 
     @classmethod
-    def from_dict(cls, values: dict) -> "NetworkSettings":
+    def from_dict(cls, values: dict) -> NetworkSettings:
         values = dict(values)
         for name in ("detection", "elimination", "inpainting"):
             values[name] = values[name] and DecoderSettings(**values[name])

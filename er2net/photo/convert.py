@@ -53,7 +53,7 @@ def _upright_metadata(raster: Raster, losses: list[str]) -> Metadata:
         try:
             upright = upright_exif(exif)
             exif = exif if raster.orientation == 1 else upright
-        except (TifftoolsError, ValueError, RecursionError, struct.error):
+        except TifftoolsError, ValueError, RecursionError, struct.error:
             exif = None
             losses.append("damaged EXIF data was dropped")
     xmp = xmp and re.sub(rb"(tiff:Orientation(=[\"']|>))\d", rb"\g<1>1", xmp)

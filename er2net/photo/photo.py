@@ -65,7 +65,7 @@ class Photo:
         return cls(raster, format, None, data)
 
     @classmethod
-    def of(cls, picture: "Photo | Image.Image | np.ndarray") -> "Photo":
+    def of(cls, picture: Photo | Image.Image | np.ndarray) -> Photo:
         """A Pillow image, or a grey or RGB array of uint8 or uint16 with or without alpha. Its pixels are copied."""
         if isinstance(picture, Photo):
             return picture
@@ -117,7 +117,7 @@ class Photo:
             target[:] = np.atleast_3d(cv2.copyTo(new, mask, target.copy()))
         return replace(self, raster=replace(self.raster, pixels=pixels), original=None)
 
-    def layer(self, patches: Sequence[Patch]) -> "Photo":
+    def layer(self, patches: Sequence[Patch]) -> Photo:
         """The patches on a transparent ground of the photo's size, depth and colour space."""
         raster, channels = self.raster, self.raster.channels
         pixels = np.zeros((*self.shape, channels + 1), raster.pixels.dtype)
@@ -158,7 +158,7 @@ class Photo:
         try:
             raster = self.raster if target is self.format else self._converted(target)
             target.codec.encode(raster, file)
-        except (Er2netError, OSError, MemoryError):
+        except Er2netError, OSError, MemoryError:
             raise
         except Exception as error:  # The encoders' errors share no base class.
             raise Er2netError(f"cannot be written as {target.name} ({error})") from error

@@ -65,7 +65,7 @@ def read(file: BinaryIO, path: PurePath) -> tuple[Raster, Format, bytes]:
 def _decoding(format: Format) -> Iterator[None]:
     try:
         yield
-    except (Er2netError, MemoryError):
+    except Er2netError, MemoryError:
         raise
     except Image.DecompressionBombError as error:
         raise Er2netError(_TOO_MANY_PIXELS) from error

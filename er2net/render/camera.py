@@ -29,7 +29,7 @@ class Camera:
     jpeg_quality: int | None
 
     @classmethod
-    def random(cls, rng: Rng, eye_distance: float, brightness: float) -> "Camera":
+    def random(cls, rng: Rng, eye_distance: float, brightness: float) -> Camera:
         """`brightness` is the face's mean linear light."""
         cast = np.exp(rng.normal(0, 0.06, 3))
         if rng.random() < 0.2:  # Mixed or coloured light, most often bluer or pinker than the skin.

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from er2net.eyes import eye_distance, face_to_photo, transform
 
 Rng = np.random.Generator
-T = TypeVar("T")
 
 GAMMA = 2.2
 _LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
@@ -26,7 +24,7 @@ def to_bytes(linear: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(np.clip(linear, 1e-8, 1) ** np.float32(1 / GAMMA), alpha=255)
 
 
-def pick(rng: Rng, weights: Mapping[T, float]) -> T:
+def pick[T](rng: Rng, weights: Mapping[T, float]) -> T:
     edges = np.cumsum(list(weights.values()))
     return list(weights)[int(np.searchsorted(edges, rng.random() * edges[-1]))]
 
@@ -97,7 +95,7 @@ class Canvas:
         right, bottom = np.clip(pixels.max(0) + 3, (left + 2, top + 2), self.shape[::-1]).astype(int)
         return slice(top, bottom), slice(left, right)
 
-    def part(self, window: tuple[slice, slice]) -> "Canvas":
+    def part(self, window: tuple[slice, slice]) -> Canvas:
         rows, columns = window
         return Canvas((rows.stop - rows.start, columns.stop - columns.start), self.eyes - (columns.start, rows.start))
 

@@ -42,7 +42,7 @@ class RenderSettings(Section):
     def for_training_lights(self) -> dict[str, float]:
         return {name: weight for name, weight in self.lights.items() if name not in HELD_OUT}
 
-    def for_split(self, split: str) -> "RenderSettings":
+    def for_split(self, split: str) -> RenderSettings:
         return replace(self, lights=self.for_training_lights()) if split == "train" else self
 
 
@@ -57,7 +57,7 @@ class Subject:
     #: The outlines of the glasses that it already wears, in face coordinates, or None.
     lenses: np.ndarray | None
 
-    def warped(self, matrix: np.ndarray, size: tuple[int, int]) -> "Subject":
+    def warped(self, matrix: np.ndarray, size: tuple[int, int]) -> Subject:
         points, irises = transform(self.points, matrix), transform(self.irises, matrix)
         return Subject(warp(self.rgb, matrix, size), points, irises, self.lenses)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import distributed, nn
@@ -13,7 +13,6 @@ from er2net.errors import Er2netError
 from er2net.training.workers import drawn_ahead
 
 Batch = dict[str, torch.Tensor]
-T = TypeVar("T")
 
 
 @contextmanager
@@ -37,7 +36,7 @@ def count() -> int:
     return distributed.get_world_size() if distributed.is_initialized() else 1
 
 
-def from_first(value: T) -> T:
+def from_first[T](value: T) -> T:
     """Rank 0's value."""
     box: list[Any] = [value]
     if count() > 1:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 import cv2
 import torch
@@ -10,10 +9,8 @@ from torch.utils.data import DataLoader
 
 from er2net.errors import Er2netError
 
-T = TypeVar("T")
 
-
-def drawn_ahead(draw: Callable[[int], T], steps: range) -> Iterator[T]:
+def drawn_ahead[T](draw: Callable[[int], T], steps: range) -> Iterator[T]:
     """What `draw` gives for each step, in order. ER2NET_WORKERS is the number of processes, and by default none."""
     if not (workers := os.environ.get("ER2NET_WORKERS") or "0").isdecimal():
         raise Er2netError(f"ER2NET_WORKERS must be a number of processes, not {workers!r}")

@@ -118,7 +118,7 @@ async def _archive(request: Request) -> Response:
 class _Download(StreamingResponse):
     """Stops the work behind it when the browser gives up."""
 
-    def __init__(self, content: Generator[bytes, None, None], name: Path, headers: dict[str, str]) -> None:
+    def __init__(self, content: Generator[bytes], name: Path, headers: dict[str, str]) -> None:
         headers = {**headers, "Content-Disposition": f"attachment; filename*=utf-8''{quote(name.name)}"}
         super().__init__(content, headers=headers, media_type="application/octet-stream")
         self._content = content
@@ -130,7 +130,7 @@ class _Download(StreamingResponse):
             await run_in_threadpool(self._content.close)
 
 
-def _closing_chunks(file: BinaryIO) -> Generator[bytes, None, None]:
+def _closing_chunks(file: BinaryIO) -> Generator[bytes]:
     with file:
         yield from chunks(file)
 

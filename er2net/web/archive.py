@@ -11,13 +11,13 @@ from typing import BinaryIO, cast
 CHUNK_BYTES = 1 << 20
 
 
-def chunks(file: BinaryIO) -> Generator[bytes, None, None]:
+def chunks(file: BinaryIO) -> Generator[bytes]:
     file.seek(0)
     while chunk := file.read(CHUNK_BYTES):
         yield chunk
 
 
-def zipped(files: Iterable[tuple[str, BinaryIO]], scratch: BinaryIO) -> Generator[bytes, None, None]:
+def zipped(files: Iterable[tuple[str, BinaryIO]], scratch: BinaryIO) -> Generator[bytes]:
     """Closes each file. Photos are compressed already, so they are stored as they are."""
     tail = _Tail(scratch)
     with zipfile.ZipFile(cast(BinaryIO, tail), "w") as archive:

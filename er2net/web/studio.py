@@ -102,12 +102,12 @@ class Studio:
             file.close()
             raise
 
-    def archive(self, format: str | None) -> Generator[bytes, None, None]:
+    def archive(self, format: str | None) -> Generator[bytes]:
         """A zip of the photos that are ready. Any others are listed in it, with the cause."""
         with self._scratch() as scratch, closing(self._results(self.album.items(), format)) as results:
             yield from zipped(results, scratch)
 
-    def _results(self, items: Sequence[Item], format: str | None) -> Generator[tuple[str, BinaryIO], None, None]:
+    def _results(self, items: Sequence[Item], format: str | None) -> Generator[tuple[str, BinaryIO]]:
         def attempt(item: Item) -> BinaryIO | str:
             try:
                 return self.write(item, format)[0]

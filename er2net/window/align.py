@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,7 +23,6 @@ _OVERHANG = SIDE // 6
 _FAINT_IN_PHOTO, _FAINT_IN_SCENE = 0.004, 0.02
 
 #: An array or a tensor.
-Pixels = TypeVar("Pixels", bound=Any)
 #: Takes a picture and a smaller one, and gives their normalised correlation at each position.
 Correlation = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -36,7 +35,7 @@ class Match:
     corners: np.ndarray
 
 
-def tone_curve(scene: Pixels) -> Pixels:
+def tone_curve[Pixels: Any](scene: Pixels) -> Pixels:
     """The photometric alignment, on values from 0 to 1. In glass the middle tones darken, and lights stay bright."""
     return 0.47 * scene + 0.53 * scene**7
 

@@ -31,7 +31,7 @@ class Retouch:
     offset: np.ndarray
 
     @classmethod
-    def of(cls, estimate: Estimate) -> "Retouch":
+    def of(cls, estimate: Estimate) -> Retouch:
         gain = blur(detail_gain(estimate.seen, estimate.change).clip(_CONTRAST[0] - 1, _CONTRAST[1] - 1), 1)
         gain, seen, change = (
             cv2.resize(each, None, fx=_SMOOTH, fy=_SMOOTH, interpolation=cv2.INTER_CUBIC)

@@ -23,7 +23,7 @@ class Model:
     largest_change: float | None = None
 
     @classmethod
-    def load(cls, folder: Path, name: str, threads: int | None = None) -> "Model":
+    def load(cls, folder: Path, name: str, threads: int | None = None) -> Model:
         session = open_session(path := folder / f"{name}.onnx", threads)
         header = read_header(session, path, kind_of(name))
         return cls(

@@ -35,7 +35,7 @@ class Synthesis:
     reflections: Scenes
     settings: SynthesisSettings
 
-    def tight(self) -> "Synthesis":
+    def tight(self) -> Synthesis:
         """With little of the scene around the crop. That is quicker, and the same to a network that sees none of it."""
         return replace(self, settings=replace(self.settings, scales=(_TIGHT, _TIGHT)))
 

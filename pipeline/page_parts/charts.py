@@ -23,7 +23,7 @@ class Axis:
     log: bool = False
 
     @classmethod
-    def around(cls, values: Iterable[float], log: bool = False) -> "Axis":
+    def around(cls, values: Iterable[float], log: bool = False) -> Axis:
         known = pd.Series(list(values), dtype=float).dropna()
         if log:
             return cls(known.min() / 1.3, known.max() * 1.3, log)

@@ -36,7 +36,7 @@ class Camera:
     size: tuple[int, int]
 
     @classmethod
-    def aimed(cls, place: np.ndarray, at: np.ndarray, reach: float, size: tuple[int, int], roll: float = 0) -> "Camera":
+    def aimed(cls, place: np.ndarray, at: np.ndarray, reach: float, size: tuple[int, int], roll: float = 0) -> Camera:
         """It sees `reach` to each side of `at`."""
         ahead = (at - place) / (distance := float(np.linalg.norm(at - place)))
         right = np.cross(ahead, (roll, 1, 1e-3))
