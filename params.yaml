@@ -427,7 +427,7 @@ window: &window
   single: &single # ER²Net, from one photo
     training: &single_training
       view: {kind: whole, width: 144, height: 144} # what the trained network sees
-      schedule: {<<: *schedule, length: 30000}
+      schedule: {<<: *schedule, length: 22000}
       side: 144 # of the training pictures, which start at `start_scale` of it
       start_scale: 0.55
       start_from: null # a .safetensors file to go on from
@@ -440,7 +440,7 @@ window: &window
     training: &guided_training
       <<: *single_training
       view: {kind: whole, width: 160, height: 160}
-      schedule: {<<: *schedule, length: 20000}
+      schedule: {<<: *schedule, length: 14000}
       side: 160
       start_scale: 0.5
     network:
