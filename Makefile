@@ -19,9 +19,9 @@ PORT_OPTION := $(if $(PORT),--port $(PORT))
 setup: .venv/.installed
 	@test -e .git || $(BIN)/dvc config --local core.no_scm true
 
-.venv/.installed: requirements.lock pyproject.toml
+.venv/.installed: .python-version requirements.lock pyproject.toml
 	@$(PYTHON) -V | grep -qF ' $(PYTHON_VERSION).' || { echo 'Python $(PYTHON_VERSION) is needed: make PYTHON=/path/to/it' >&2; exit 1; }
-	test -d .venv/lib/python$(PYTHON_VERSION) || $(PYTHON) -m venv --clear .venv
+	test -x $(BIN)/python$(PYTHON_VERSION) || { rm -rf .venv && $(PYTHON) -m venv .venv; }
 	$(BIN)/python -m pip install --quiet --no-deps -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation -e .
 	touch $@

@@ -117,7 +117,7 @@ open: &open
       flow: 1.0
       eye: 1.0
       eye_start: 0.95 # the share of the run before the symmetry loss
-      distance: robust # or squared, or root
+      distance: robust # or squared, root or decibels
       branches: 0.1 # the weight of each branch's own picture
       difference: largest # of the three channels, or grey
       detection_threshold: {share: 0.0, floor: 0.04} # glare: above this share of the largest difference, and the floor

@@ -51,6 +51,14 @@ def test_a_limited_change_is_reported():
     assert unsure["status"] == "cleaned" and "only slightly" in unsure["review"][0]
 
 
+def test_without_a_judgement_only_what_every_turn_finds_is_removed():
+    def upper_half(planes):
+        return [planes - np.float32(0.1) * (np.arange(32) < 16)[:, None].astype(np.float32)]
+
+    assert not from_photo(Model(VIEW, upper_half), PHOTO).change.any()
+    assert size(from_photo(Model(VIEW, lambda planes: [planes - np.float32(0.1)]), PHOTO)) == pytest.approx(0.1, 1e-3)
+
+
 class Halving(torch.nn.Module):
     def forward(self, planes):
         return (planes / 2,)

@@ -38,7 +38,7 @@ def find_inputs(paths: Iterable[Path], output: Path, spared: Iterable[Path] = ()
     """In a stable order, without the `spared` files. Hidden folders and the output folder are not entered."""
     inputs = Inputs(seen={os.path.realpath(path) for path in spared})
     for path in paths:
-        if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises on names that it may not look at.)
+        if not path.is_dir():
             if inputs.is_new(path):
                 inputs.photos.append(Input(path, Path(path.name)))
         elif output.is_dir() and path.samefile(output):

@@ -9,7 +9,7 @@ MAX_WORKERS = 8
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def in_order[T](work: Callable[..., T], calls: Iterable[tuple], workers: int) -> Generator[T]:

@@ -22,7 +22,6 @@ _OVERHANG = SIDE // 6
 #: Slopes below this, in linear light, count for less: in the photo, and in the scene, whose faint edges leave no trace.
 _FAINT_IN_PHOTO, _FAINT_IN_SCENE = 0.004, 0.02
 
-#: An array or a tensor.
 #: Takes a picture and a smaller one, and gives their normalised correlation at each position.
 Correlation = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -36,7 +35,7 @@ class Match:
 
 
 def tone_curve[Pixels: Any](scene: Pixels) -> Pixels:
-    """The photometric alignment, on values from 0 to 1. In glass the middle tones darken, and lights stay bright."""
+    """The photometric alignment, on an array or a tensor of values from 0 to 1. In glass the middle tones darken."""
     return 0.47 * scene + 0.53 * scene**7
 
 

@@ -43,8 +43,7 @@ def from_photo(model: Model, photo: np.ndarray) -> Estimate:
     """`photo` is uint8 RGB of any size."""
     seen = _seen(model, photo)
     clean, *presence = _both_ways(model, seen)
-    # A model without that output is never sure, either way.
-    change, chance = _change(seen, clean), _chance(*presence) if presence else POSSIBLE
+    change, chance = (_change(seen, clean), _chance(*presence)) if presence else (_agreed(model, seen), POSSIBLE)
     size = float(np.sqrt(np.square(change).mean())) + 1e-9
     wanted = float(np.interp(size, UNSURE_CHANGE, (0, 1))) * (chance >= POSSIBLE)
     allowed = model.largest_change / size if model.largest_change and chance < SURE else 1
@@ -81,6 +80,15 @@ def _both_ways(model: Model, planes: np.ndarray) -> list[np.ndarray]:
     """The network's errors on a picture and on its mirror image partly cancel."""
     outputs = zip(model(planes), model(planes[:, ::-1]), strict=True)
     return [(one + (other[:, ::-1] if other.ndim else other)) / 2 for one, other in outputs]
+
+
+def _agreed(model: Model, seen: np.ndarray) -> np.ndarray:
+    """For a model that does not judge whether there is a reflection, such as a rival.
+
+    A reflection is found however the picture is turned, and a false one seldom is. So the least change counts.
+    """
+    changes = [_change(seen, np.rot90(model(np.rot90(seen, turns))[0], -turns)) for turns in range(4)]
+    return keeping_grey(seen, np.max(changes, 0).clip(max=0) + np.min(changes, 0).clip(0))
 
 
 def _chance(logit: np.ndarray) -> float:

@@ -24,8 +24,8 @@ _CAPTIONS = {
 the reflection's features to the photo's without the attention map (the supplement's Table 4). `no_alignment` has
 neither the tone curve nor the search. """,
     "comparison": """**Re-implementations at a small budget**, from one photo, with one seed and one learning rate. They
-share the data, the loop, the mirrored second pass and the rule that leaves small changes out. None judges whether
-there is a reflection, as `single` does. """,
+share the data, the loop, the rule that leaves small changes out, and four turned passes in place of the judgement
+by which `single` finds that there is no reflection. """,
 }
 _HARM = f"""What each method does to the targets, which have no reflection. A photo is `harmed` if its PSNR against
 itself falls below {UNHARMED_DB} dB. An `export.largest_change` below 0.017 keeps `single` above that unless it is sure
