@@ -458,7 +458,7 @@ window: &window
   ablation: # of the guided networks, with and without attention and alignment; null leaves it out
     <<: *single_training
     view: {kind: whole, width: 128, height: 128}
-    schedule: {<<: *schedule, length: 1500}
+    schedule: {<<: *schedule, length: 1000}
     side: 128
   contest: null # see `window_own`
   evaluate: {<<: *evaluate, lpips_pairs: 12}

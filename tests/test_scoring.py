@@ -33,8 +33,10 @@ def test_psnr_and_ssim_agree_with_scikit_image(seed, spread):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_lpips_agrees_with_its_package_on_the_same_trunk(tmp_path):
-    reference = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+def test_lpips_agrees_with_its_package_on_the_same_trunk(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")
+        reference = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
     trunk = torch.nn.Sequential(*(layer for block in reference.net.children() for layer in block))
     picture = noisy(0, 20)
     tensors = (torch.from_numpy(each).permute(2, 0, 1)[None] / 255 for each in (picture, TRUTH))

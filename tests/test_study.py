@@ -133,6 +133,9 @@ def test_the_better_rate_on_validation_is_used(project):
 def test_every_variant_trains_another_model(project):
     models = {path.parent.name: path.read_bytes() for path in project.root.glob("work/demo/fit_*/model.safetensors")}
     assert {f"fit_{row}" for row in ("adversarial", "no_eye_loss", "unet_mask", "seed_2", "flow_2")} <= set(models)
+    del models["fit_flow_2"]  # eyeFlowNet has no other loss, and the optimiser ignores the scale of its gradient.
+    plain, doubled = (pd.read_csv(project.root / f"work/demo/fit_{row}/history.csv").flow for row in ("full", "flow_2"))
+    assert doubled.sum() == pytest.approx(2 * plain.sum(), rel=0.01) and plain.sum() > 0
     assert len(set(models.values())) == len(models)
     assert load_model(project.root / "work/demo/fit_no_memory").inpainting.memory is None
     assert "critic" in pd.read_csv(project.root / "work/demo/fit_adversarial/history.csv")

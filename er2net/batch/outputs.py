@@ -71,7 +71,7 @@ class OutputFolder:
                 raise Er2netError("not a folder")
             root.mkdir(parents=True, exist_ok=True)
             (root / RECORD).touch()
-        self._database = sqlite3.connect(root / RECORD, _LOCK_TIMEOUT_S, check_same_thread=False)
+        self._database = sqlite3.connect(root / RECORD, timeout=_LOCK_TIMEOUT_S, check_same_thread=False)
         with self._locked() as database:
             database.execute(_SCHEMA)
         self._ignores_case = (root / RECORD.upper()).exists()

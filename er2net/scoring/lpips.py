@@ -1,6 +1,7 @@
 """LPIPS, from its authors' package, on a VGG-16 trunk that `find_weights` supplies."""
 
 import warnings
+from importlib.resources import files
 
 import cv2
 import lpips
@@ -21,7 +22,10 @@ class Lpips:
         if len(trunk) != _VGG16_LAYERS:
             raise Er2netError(f"{weights}: LPIPS needs VGG-16")
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # It calls torchvision the old way.
-            self.model = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+            self.model = lpips.LPIPS(net="vgg", pretrained=False, pnet_rand=True, verbose=False)
+        # torch no longer reads this old format safely, but the file is as trusted as the package's own code.
+        with files(lpips).joinpath("weights/v0.1/vgg.pth").open("rb") as file:
+            self.model.load_state_dict(torch.load(file, "cpu", weights_only=False), strict=False)
         for block in self.model.net.children():
             for index, layer in block.named_children():
                 layer.load_state_dict(trunk[int(index)].state_dict())
