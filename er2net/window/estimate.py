@@ -17,9 +17,9 @@ UNSURE_CHANGE = (0.005, 0.008)
 #: By the chance, in the network's eyes, that a photo has a reflection: below the first it is left alone, and below the
 #: second its change is limited.
 POSSIBLE, SURE = 0.4, 0.7
-#: The least chance, in the network's eyes, at which a scene counts as the reflected one. It is just above what wrong
-#: scenes reached on validation pairs.
-MATCHING = 0.9
+#: The least chance, in the network's eyes, at which a scene counts as the reflected one. One wrong scene in a hundred
+#: reaches it on validation pairs.
+MATCHING = 0.98
 #: How many of the search's best windows the network judges.
 _CANDIDATES = 3
 
