@@ -15,8 +15,9 @@ from er2net.window.models import Model
 #: Below the first root mean square change, where white is 1, a photo is left alone. From the second it gets all of it.
 UNSURE_CHANGE = (0.005, 0.008)
 #: By the chance, in the network's eyes, that a photo has a reflection: below the first it is left alone, and below the
-#: second its change is limited.
-POSSIBLE, SURE = 0.4, 0.7
+#: second its change is limited. The first is below a half, since people bring photos that have one.
+#: The second is just above what clean validation pictures reached.
+POSSIBLE, SURE = 0.4, 0.63
 #: The least chance, in the network's eyes, at which a scene counts as the reflected one. One wrong scene in a hundred
 #: reaches it on validation pairs.
 MATCHING = 0.98
