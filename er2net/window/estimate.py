@@ -15,9 +15,8 @@ from er2net.window.models import Model
 #: Below the first root mean square change, where white is 1, a photo is left alone. From the second it gets all of it.
 UNSURE_CHANGE = (0.005, 0.008)
 #: By the chance, in the network's eyes, that a photo has a reflection: below the first it is left alone, and below the
-#: second its change is limited. The first is below a half, since people bring photos that have one.
-#: The second is just above what clean validation pictures reached.
-POSSIBLE, SURE = 0.4, 0.63
+#: second its change is limited. The second is just above what clean validation pictures reached.
+POSSIBLE, SURE = 0.5, 0.63
 #: The least chance, in the network's eyes, at which a scene counts as the reflected one. One wrong scene in a hundred
 #: reaches it on validation pairs.
 MATCHING = 0.98
@@ -34,6 +33,8 @@ class Estimate:
     reflection: np.ndarray
     #: The network saw more to remove, but was not sure that it is a reflection.
     limited: bool = False
+    #: The chance, in the network's eyes, that there is a reflection.
+    presence: float = 1.0
 
     def reflection_at(self, shape: tuple[int, ...]) -> np.ndarray:
         """As uint8 RGB."""
@@ -50,7 +51,7 @@ def from_photo(model: Model, photo: np.ndarray) -> Estimate:
     allowed = model.largest_change / size if model.largest_change and chance < SURE else 1
     change *= np.float32(min(wanted, allowed))
     lost = np.maximum(seen**GAMMA - (seen + change).clip(0) ** GAMMA, 0)
-    return Estimate(seen, change, lost ** (1 / GAMMA), allowed < wanted)
+    return Estimate(seen, change, lost ** (1 / GAMMA), allowed < wanted, chance)
 
 
 def from_scenes(
