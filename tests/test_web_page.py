@@ -242,14 +242,10 @@ def test_dropped_folder_keeps_its_structure_and_only_its_photos_are_sent(visit):
         Path(name).write_bytes(data)
     with Path("shoot/huge.jpg").open("wb") as sparse:
         sparse.write(PORTRAIT), sparse.truncate(4_100_000_000)
-    drag = {
-        "x": 300,
-        "y": 300,
-        "data": {"items": [], "files": [str(Path("shoot").absolute())], "dragOperationsMask": 1},
-    }
+    data = {"items": [], "files": [str(Path("shoot").absolute())], "dragOperationsMask": 1}
     session = page.context.new_cdp_session(page)
-    for kind in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", {"type": kind, **drag})
+    for kind, y in (("dragEnter", 300), ("dragOver", 300), ("drop", 10)):  # It is let go just as it reaches the header.
+        session.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": y, "data": data})
     expect(page.locator("#toast")).to_contain_text("left out 1 other file")
     finished(page, len(names) + 1)
     Path("shoot/huge.jpg").unlink()

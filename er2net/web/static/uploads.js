@@ -20,11 +20,14 @@ export function startUploads() {
       add(entries);
     };
   }
-  addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    $("dropping").hidden = false;
-  });
+  // On reaching another element only `dragenter` fires, and a drop at that moment depends on it.
+  for (const type of ["dragenter", "dragover"]) {
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      $("dropping").hidden = false;
+    });
+  }
   addEventListener("dragleave", (event) => ($("dropping").hidden ||= !event.relatedTarget));
   addEventListener("drop", async (event) => {
     event.preventDefault();
