@@ -19,8 +19,10 @@ def main() -> None:
     parser.add_argument("--model")
     remover, params = WindowRemover.load(parser.parse_args().model, threads=1), load_any_profile("window")
     assert isinstance(params, WindowProfile)
+    if not remover.single.judges:
+        parser.error("this model does not judge whether a photo has a reflection")
     synthesis = read_synthesis(Path("work/window/scenes"), "val", params.synthesis)
-    chances = dict[str, list[float]]()
+    chances = dict[str, list[float | None]]()
 
     rng = np.random.default_rng(5)
     for mixture in (synthesis.tight()(rng, (256, 256)) for _ in range(PHOTOS)):

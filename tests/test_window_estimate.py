@@ -21,7 +21,7 @@ PHOTO = np.random.default_rng(0).integers(100, 200, (48, 64, 3), np.uint8)
 
 
 def dimming(amount, chance):
-    return Model(VIEW, lambda planes: [planes - np.float32(amount), np.float32([logit(chance)])], LIMIT)
+    return Model(VIEW, lambda planes: [planes - np.float32(amount), np.float32([logit(chance)])], LIMIT, judges=True)
 
 
 def size(estimate):
@@ -67,4 +67,6 @@ class Halving(torch.nn.Module):
 def test_a_stored_model_with_no_presence_output_is_always_limited(tmp_path):
     metadata = model_metadata(VIEW, kind_of(SINGLE), largest_change=LIMIT)
     export_onnx(Halving(), torch.rand(1, 3, 32, 32), tmp_path / "single.onnx", ["transmission"], metadata)
-    assert size(from_photo(Model.load(tmp_path, SINGLE), PHOTO)) == pytest.approx(LIMIT, rel=1e-3)
+    found = from_photo(Model.load(tmp_path, SINGLE), PHOTO)
+    assert size(found) == pytest.approx(LIMIT, rel=1e-3) and found.presence is None
+    assert WindowRemover.load(threads=1).single.judges

@@ -13,7 +13,7 @@ from er2net.network.model import ER2Net
 from er2net.rivals.base import Rival
 from er2net.view import View
 from er2net.weights_file import load_weights, save_weights
-from er2net.window.models import GUIDED, Model, kind_of
+from er2net.window.models import GUIDED, PRESENCE, Model, kind_of
 from er2net.window.network import GuidedNet, presence
 from er2net.window.settings import GUIDED_WEIGHTS, GuidedSettings
 
@@ -49,19 +49,18 @@ def export_model(
     network: GuidedNet | ER2Net, view: View, folder: Path, name: str, largest_change: float | None = None
 ) -> float:
     """Returns the largest difference between ONNX Runtime and torch on a random picture."""
-    planes, outputs = (7, ["reflection", "match"]) if name == GUIDED else (3, ["presence"])
+    planes, outputs = (7, ["reflection", "match"]) if name == GUIDED else (3, [PRESENCE])
     example = torch.rand(1, planes, view.height, view.width, generator=torch.Generator().manual_seed(0))
     metadata = model_metadata(view, kind_of(name), largest_change=largest_change)
     return export_onnx(_Deployed(network), example, folder / f"{name}.onnx", ["transmission", *outputs], metadata)
 
 
 def in_torch(network: GuidedNet | ER2Net | Rival, view: View) -> Model:
-    """ER²Net gives no `presence` here, since the rivals that it is compared with have none."""
-    kept = None if isinstance(network, GuidedNet) else 1
+    """ER²Net's `presence` is not used here, since the rivals that it is compared with have none."""
     deployed = _Deployed(network).to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
     @torch.no_grad()
     def run(planes: np.ndarray) -> list[np.ndarray]:
-        return [each.numpy() for each in deployed(torch.from_numpy(planes))[:kept]]
+        return [each.numpy() for each in deployed(torch.from_numpy(planes))]
 
     return Model(view, run)

@@ -33,8 +33,8 @@ class Estimate:
     reflection: np.ndarray
     #: The network saw more to remove, but was not sure that it is a reflection.
     limited: bool = False
-    #: The chance, in the network's eyes, that there is a reflection.
-    presence: float = 1.0
+    #: The chance, in the network's eyes, that there is a reflection, if it judges that.
+    presence: float | None = None
 
     def reflection_at(self, shape: tuple[int, ...]) -> np.ndarray:
         """As uint8 RGB."""
@@ -44,11 +44,15 @@ class Estimate:
 def from_photo(model: Model, photo: np.ndarray) -> Estimate:
     """`photo` is uint8 RGB of any size."""
     seen = _seen(model, photo)
-    clean, *presence = _both_ways(model, seen)
-    change, chance = (_change(seen, clean), _chance(*presence)) if presence else (_agreed(model, seen), POSSIBLE)
+    if model.judges:
+        clean, logit = _both_ways(model, seen)
+        change, chance = _change(seen, clean), _chance(logit)
+    else:
+        change, chance = _agreed(model, seen), None
+    absent, sure = chance is not None and chance < POSSIBLE, chance is not None and chance >= SURE
     size = float(np.sqrt(np.square(change).mean())) + 1e-9
-    wanted = float(np.interp(size, UNSURE_CHANGE, (0, 1))) * (chance >= POSSIBLE)
-    allowed = model.largest_change / size if model.largest_change and chance < SURE else 1
+    wanted = 0 if absent else float(np.interp(size, UNSURE_CHANGE, (0, 1)))
+    allowed = model.largest_change / size if model.largest_change and not sure else 1
     change *= np.float32(min(wanted, allowed))
     lost = np.maximum(seen**GAMMA - (seen + change).clip(0) ** GAMMA, 0)
     return Estimate(seen, change, lost ** (1 / GAMMA), allowed < wanted, chance)

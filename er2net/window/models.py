@@ -12,6 +12,7 @@ from er2net.view import View
 
 SHIPPED_WINDOW = Path(__file__).parent / "weights"
 SINGLE, GUIDED = "single", "guided"
+PRESENCE = "presence"
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,15 @@ class Model:
     run: Callable[[np.ndarray], Sequence[np.ndarray]]
     #: The most that it may change a photo of whose reflection it is not sure, as a root mean square where white is 1.
     largest_change: float | None = None
+    #: Whether its second output is the logit that the photo has a reflection.
+    judges: bool = False
 
     @classmethod
     def load(cls, folder: Path, name: str, threads: int | None = None) -> Model:
         session = open_session(path := folder / f"{name}.onnx", threads)
         header = read_header(session, path, kind_of(name))
-        return cls(
-            View(**header["view"]), lambda planes: session.run(None, {"image": planes}), header["largest_change"]
-        )
+        view, judges = View(**header["view"]), any(each.name == PRESENCE for each in session.get_outputs())
+        return cls(view, lambda planes: session.run(None, {"image": planes}), header["largest_change"], judges)
 
     def __call__(self, picture: np.ndarray) -> list[np.ndarray]:
         """Takes (H, W, C) in 0..1, and gives pictures in that order too."""
