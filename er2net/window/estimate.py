@@ -16,7 +16,7 @@ from er2net.window.models import Model
 UNSURE_CHANGE = (0.005, 0.008)
 #: By the chance, in the network's eyes, that a photo has a reflection: below the first it is left alone, and below the
 #: second its change is limited. The second is just above what clean validation pictures reached.
-POSSIBLE, SURE = 0.5, 0.63
+POSSIBLE, SURE = 0.5, 0.645
 #: The least chance, in the network's eyes, at which a scene counts as the reflected one. One wrong scene in a hundred
 #: reaches it on validation pairs.
 MATCHING = 0.98
