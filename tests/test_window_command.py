@@ -92,9 +92,12 @@ def test_a_photo_without_a_reflection_is_copied(window):
     assert Path("out/clear.jpg").read_bytes() == Path("clear.jpg").read_bytes()
 
 
-def test_from_one_photo_the_change_stays_within_the_models_limit(remover):
-    hazy, unlimited = PHOTO // 2 + 70, replace(remover, single=replace(remover.single, largest_change=None))
+def test_from_one_photo_slight_haze_is_changed_within_the_limit_and_a_clear_reflection_beyond_it(remover):
+    hazy = (TRUTH * 0.8 + 28).astype(np.uint8)
+    unlimited = replace(remover, single=replace(remover.single, largest_change=None))
     assert psnr(unlimited.clean(hazy).photo.rgb(), hazy) < 35 < psnr(remover.clean(hazy).photo.rgb(), hazy) < 40
+    cleaned = remover.clean(PHOTO).photo.rgb()
+    assert psnr(cleaned, PHOTO) < 35 and psnr(cleaned, TRUTH) > psnr(PHOTO, TRUTH) + 1
 
 
 def test_photos_stored_on_their_side_give_the_same_result(window):
